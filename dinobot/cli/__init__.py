@@ -1,0 +1,1 @@
+"""The command line, one module a command. Heavy imports wait inside the commands, so that help is quick."""

@@ -1,0 +1,66 @@
+"""Numba compilation with a cache that notices every edit, and random numbers for compiled code."""
+
+import hashlib
+import inspect
+import math
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import platformdirs
+
+Record = Any  # one element of a structured array; compiled code reads its fields as attributes
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def cache_folder(package: Path) -> Path:
+    """Where a package's compiled code is kept.
+
+    Numba checks only the file that defines a function, and misses edits to what it calls. So the folder is named
+    after all the sources that the function can reach.
+    """
+    sources = [Path(__file__), *sorted(package.glob("*.py"))]
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    return platformdirs.user_cache_path("dinobot") / "compiled" / digest[:16]
+
+
+def jit(function: Function) -> Function:
+    """Compile a function on first use, once per installation. It runs without the GIL."""
+    folder = cache_folder(Path(inspect.getfile(function)).parent)
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+@jit
+def uniform(owner: Record, low: float, high: float) -> float:
+    """A number from `low` up to `high`, by SplitMix64 on the record's own `random` field."""
+    owner.random += np.uint64(0x9E3779B97F4A7C15)
+    bits = owner.random
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return low + (high - low) * (bits >> np.uint64(11)) * 2.0**-53
+
+
+@jit
+def integer(owner: Record, low: int, high: int) -> int:
+    """A whole number from `low` to `high`, both included."""
+    return math.floor(uniform(owner, low, high + 1))
+
+
+@jit
+def chance(owner: Record, probability: float) -> bool:
+    return uniform(owner, 0.0, 1.0) < probability
+
+
+@jit
+def normal(owner: Record, deviation: float) -> float:
+    radius = math.sqrt(-2 * math.log(1 - uniform(owner, 0.0, 1.0)))
+    return deviation * radius * math.cos(uniform(owner, 0.0, 2 * math.pi))

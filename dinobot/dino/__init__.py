@@ -1,0 +1,1 @@
+"""The Dino game: rules, figures, observation and simulator. No torch, no browser."""

@@ -1,0 +1,109 @@
+"""Many Dino games at once, each drawing its observation directly."""
+
+import numpy as np
+
+from dinobot.compiled import Record, jit
+from dinobot.dino import rules, timing
+from dinobot.dino.figures import FIGURES, SHEET_HEIGHT, SHEET_WIDTH, dino_figure, obstacle_figure
+from dinobot.dino.keys import NOTHING
+from dinobot.dino.observation import CELL, COLUMNS, HISTORY, KEY_COLUMNS, LEFT, ROWS, SHAPE, TOP, to_cells
+from dinobot.dino.timing import Conditions
+
+
+def _stamps() -> tuple[np.ndarray, np.ndarray]:
+    """Each figure as cells, at each of its 6 x 6 positions within a cell, and how many columns of cells it spans."""
+    height, width = (SHEET_HEIGHT // CELL + 2) * CELL, (SHEET_WIDTH // CELL + 2) * CELL
+    stamps = np.zeros((len(FIGURES), CELL, CELL, height // CELL, width // CELL), np.uint8)
+    for figure, y, x in np.ndindex(stamps.shape[:3]):
+        sheet = np.zeros((height, width), np.uint8)
+        sheet[y : y + SHEET_HEIGHT, x : x + SHEET_WIDTH] = FIGURES[figure]
+        stamps[figure, y, x] = to_cells(sheet)
+    return stamps, np.array([np.flatnonzero(stamp.any(axis=(0, 1, 2)))[-1] + 1 for stamp in stamps])
+
+
+STAMPS, STAMP_COLUMNS = _stamps()
+
+
+class Simulator:
+    """A batch of games. Each has its own random state, so its course does not depend on the others."""
+
+    def __init__(self, count: int, conditions: Conditions, random: np.random.Generator) -> None:
+        self.conditions = conditions
+        self.games = np.zeros(count, rules.GAME)
+        self.obstacles = np.zeros((count, rules.MAX_OBSTACLES), rules.OBSTACLE)
+        self.clocks = np.zeros(count, timing.CLOCK)
+        self.games["random"], self.clocks["random"] = random.integers(2**64, size=(count, 2), dtype=np.uint64).T
+        self.observations = np.zeros((count, *SHAPE), np.uint8)
+        self.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
+
+    def step(self, actions: np.ndarray, restart: np.ndarray | None = None) -> None:
+        """Advance every game by one step, except those marked in `restart`, which begin anew instead."""
+        restart = np.zeros(len(self.games), bool) if restart is None else restart
+        before, self.observations = self.observations, np.empty_like(self.observations)
+        self.scores = _step(
+            self.games, self.obstacles, self.clocks, self.conditions, actions, restart, before, self.observations
+        )
+
+    def keep(self, wanted: np.ndarray) -> None:
+        """Drop the other games from the batch."""
+        self.games, self.obstacles, self.clocks = self.games[wanted], self.obstacles[wanted], self.clocks[wanted]
+        self.observations, self.scores = self.observations[wanted], self.scores[wanted]
+
+    @property
+    def crashed(self) -> np.ndarray:
+        return self.games["crashed"].copy()
+
+
+@jit
+def _step(
+    games: np.ndarray,
+    obstacles: np.ndarray,
+    clocks: np.ndarray,
+    conditions: Conditions,
+    actions: np.ndarray,
+    restart: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+) -> np.ndarray:
+    scores = np.empty(len(games), np.int64)
+    for index in range(len(games)):
+        game, clock = games[index], clocks[index]
+        if restart[index]:
+            timing.start(game, clock, conditions)
+        elif not game.crashed:
+            timing.step(game, obstacles[index], clock, actions[index])
+        newest = after[index, HISTORY - 1]
+        _draw(newest, game, obstacles[index], clock, NOTHING if restart[index] else actions[index])
+        for age in range(HISTORY - 1):
+            _copy(newest if restart[index] else before[index, age + 1], after[index, age])
+        scores[index] = rules.score(game)
+    return scores
+
+
+@jit
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    # Numba's slice assignment is many times slower than this loop.
+    flat_source, flat_target = source.ravel(), target.ravel()
+    for index in range(source.size):
+        flat_target[index] = flat_source[index]
+
+
+@jit
+def _draw(frame: np.ndarray, game: Record, obstacles: np.ndarray, clock: Record, held: int) -> None:
+    frame.fill(0)
+    left, top = LEFT - clock.shift_x, TOP - clock.shift_y
+    for index in range(game.obstacle_count):
+        obstacle = obstacles[index]
+        _stamp(frame, obstacle_figure(obstacle), obstacle.x - left, obstacle.y - top)
+    _stamp(frame, dino_figure(game), game.x - left, game.y - top)
+    for row in range(ROWS):
+        frame[row, COLUMNS] = KEY_COLUMNS[held, row]
+
+
+@jit
+def _stamp(frame: np.ndarray, figure: int, x: int, y: int) -> None:
+    stamp = STAMPS[figure, y % CELL, x % CELL]
+    top, left = y // CELL, x // CELL
+    for row in range(max(top, 0), min(top + stamp.shape[0], ROWS)):
+        for column in range(max(left, 0), min(left + STAMP_COLUMNS[figure], COLUMNS)):
+            frame[row, column] = min(np.int64(frame[row, column]) + stamp[row - top, column - left], 255)

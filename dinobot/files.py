@@ -1,0 +1,51 @@
+"""Writing files so that no kill, and no slip of the user's, loses one."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dinobot.errors import DinobotError
+
+PARTIAL = ".partial-"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path to write to, which takes the place of `path` once it is whole."""
+    scratch = path.with_name(PARTIAL + path.name)
+    try:
+        yield scratch
+        with scratch.open("r+b") as file:
+            os.fsync(file.fileno())
+        _replace(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    # Windows refuses to replace a file that a viewer or a virus scanner has open, usually for a moment.
+    for pause_s in (0.05, 0.2, 0.5, 1, 2):
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(pause_s)
+    raise DinobotError(f"Cannot replace {target}. Close the program that has it open, and try again.")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write a file atomically."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def check_output(path: Path, force: bool) -> None:
+    """Refuse, before any work is done, a result file that cannot or should not be written."""
+    if path.is_dir():
+        raise DinobotError(f"{path} is a folder. Give a file name.")
+    if path.exists() and not force:
+        raise DinobotError(f"{path} already exists. Choose another name, or pass --force to overwrite it.")
+    if not path.parent.is_dir():
+        raise DinobotError(f"There is no folder {path.parent}. Create it, or choose another place.")

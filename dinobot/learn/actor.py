@@ -1,0 +1,48 @@
+"""Acting: playing games with a snapshot of the weights, apart from learning."""
+
+from collections.abc import Generator
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+
+from dinobot.learn.model import Model
+from dinobot.learn.replay import Round
+from dinobot.learn.settings import Settings
+
+
+class Played(NamedTuple):
+    round: Round
+    scores: np.ndarray  # of the games that ended in it
+
+
+def act(games: VectorEnv, model: Model, settings: Settings, seed: int) -> Generator[Played, None, None]:
+    """Yield round after round.
+
+    The games' info has `score`, and may have `action_mask` (the legal actions) and `sign` (-1 where the other
+    side moves next).
+    """
+    if games.metadata["autoreset_mode"] != AutoresetMode.NEXT_STEP:
+        raise ValueError("The actor needs games that restart at the next step: AutoresetMode.NEXT_STEP.")
+    random = np.random.default_rng([seed, *b"explore"])
+    each = np.arange(games.num_envs)
+    explore = np.geomspace(settings.explore_most, settings.explore_least, games.num_envs)
+    all_legal = np.ones((games.num_envs, model.task.actions), bool)
+
+    observations, info = games.reset(seed=seed)
+    legal, last = info.get("action_mask", all_legal), np.zeros(games.num_envs, bool)
+    chosen, values = model.decide(observations, legal)
+    while True:
+        actions = chosen.copy()
+        wild = np.flatnonzero(random.random(games.num_envs) < explore)
+        actions[wild] = (random.random(legal[wild].shape) + legal[wild]).argmax(1)
+        frames, explored, expected = observations[:, -1], actions != chosen, values[each, actions]
+
+        observations, rewards, ended, timed_out, info = games.step(actions)
+        next_legal = info.get("action_mask", all_legal)
+        chosen, values = model.decide(observations, next_legal)
+        discounts = settings.discount * info.get("sign", 1) * ~ended
+        errors = rewards + discounts * values[each, chosen] - expected
+        over = ended | timed_out
+        yield Played(Round(frames, legal, last, actions, explored, rewards, discounts, errors), info["score"][over])
+        legal, last = next_legal, over

@@ -1,0 +1,102 @@
+"""A model: a network, what its outputs mean, how it picks an action, and its file."""
+
+import copy
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dinobot.errors import DinobotError
+from dinobot.learn import tensorfile
+from dinobot.learn.networks import QNetwork
+from dinobot.learn.settings import Settings
+from dinobot.learn.task import Task
+
+MOST_BYTES = 256 * 2**20
+REMEDY = "Pass a model file or a run folder made by `dinobot train`."
+
+
+@dataclass
+class Model:
+    task: Task
+    network: QNetwork
+    width: int
+    loss: str
+    margin: float
+    origin: dict[str, Any] = field(default_factory=dict)  # how it was trained
+
+    @classmethod
+    def untrained(cls, task: Task, settings: Settings, seed: int) -> "Model":
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            network = QNetwork(task, settings.width, settings.dueling)
+        return cls(task, network, settings.width, settings.loss, settings.margin)
+
+    def copy(self) -> "Model":
+        return dataclasses.replace(self, network=copy.deepcopy(self.network))
+
+    def to_values(self, outputs: Tensor) -> Tensor:
+        """Q-values. Under cross-entropy an output is the logit of a value's place in the game's range."""
+        if self.loss == "huber":
+            return outputs
+        low, high = self.task.value_range
+        # Measured from the top, where a risk of one in a million must not be rounded away.
+        return high - (high - low) * torch.sigmoid(-outputs)
+
+    def decide(self, observations: np.ndarray, legal: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The actions for a batch of observations, and the Q-values of all actions."""
+        with torch.inference_mode():
+            outputs = self.network(torch.from_numpy(observations).to(self.network.head.weight.device)).float().cpu()
+            values = self.to_values(outputs).numpy()
+        appeal = outputs.numpy().copy()
+        appeal[:, 0] += self.margin
+        if legal is not None:
+            appeal[~legal] = -np.inf
+        return appeal.argmax(1), values
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        return self.decide(observations)[0]
+
+    def to_bytes(self) -> bytes:
+        header = {
+            "task": dataclasses.asdict(self.task),
+            "width": self.width,
+            "dueling": self.network.dueling,
+            "loss": self.loss,
+            "margin": self.margin,
+            "origin": self.origin,
+        }
+        return tensorfile.pack("model", weights_of(self.network), header)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str, task: Task) -> "Model":
+        arrays, header = tensorfile.unpack("model", content, name, REMEDY)
+        try:
+            game, observation = header["task"]["game"], header["task"]["observation"]
+            if (game, observation) != (task.game, task.observation):
+                raise DinobotError(
+                    f"{name} plays {game} from the observation {observation}. "
+                    f"Pass a model for {task.game} that expects {task.observation}."
+                )
+            with torch.device("meta"):  # nothing is allocated on the header's word
+                network = QNetwork(task, header["width"], header["dueling"])
+            network.load_state_dict({key: torch.tensor(array).float() for key, array in arrays.items()}, assign=True)
+            return cls(task, network, header["width"], header["loss"], float(header["margin"]), header["origin"])
+        except (KeyError, TypeError, ValueError, RuntimeError):
+            raise DinobotError(f"{name} holds a network that this dinobot does not know. {REMEDY}") from None
+
+    @classmethod
+    def load(cls, path: Path, task: Task) -> "Model":
+        if not path.is_file():
+            raise DinobotError(f"There is no model at {path}. {REMEDY}")
+        if path.stat().st_size > MOST_BYTES:
+            raise DinobotError(f"{path} is over {MOST_BYTES >> 20} MB, too large to be a dinobot model. {REMEDY}")
+        return cls.from_bytes(path.read_bytes(), str(path), task)
+
+
+def weights_of(network: QNetwork) -> tensorfile.Arrays:
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}

@@ -1,0 +1,1 @@
+"""The real game in Chrome: browser, screen and keyboard. No torch."""
