@@ -1,5 +1,6 @@
 """The Dino game behind Gymnasium's interface."""
 
+import math
 from typing import Any
 
 import gymnasium as gym
@@ -35,6 +36,15 @@ class DinoGame(gym.Env):
 
     def __init__(self) -> None:
         self.observation_space, self.action_space = _spaces()
+        self.setup: Info = {}  # what it is played on
+        self.stop_at_s = math.inf  # a game that waits for its user gives up at this time of `clock_s`
+
+    def open(self) -> None:
+        """Get ready to play and fill in `setup`. `reset` does it too."""
+
+    def clock_s(self) -> float:
+        """The time that limits count: the wall clock's for the real game, and game time for the simulator."""
+        raise NotImplementedError
 
     def press(self, action: int) -> float:
         """Hold the action's key, and return the milliseconds since the picture was taken."""
@@ -56,7 +66,11 @@ class SimulatedDino(DinoGame):
         super().__init__()
         self._conditions = conditions or Conditions()
         self._scenery = Scenery() if pictures else None
-        self._action = np.array([NOTHING])
+        self._action, self._steps = np.array([NOTHING]), 0
+        self.setup = {"browser": "the simulator", "rate_hz": round(self._conditions.rates_hz[0])}
+
+    def clock_s(self) -> float:
+        return self._steps * STEP_MS / 1000
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
@@ -71,6 +85,7 @@ class SimulatedDino(DinoGame):
 
     def advance(self) -> Outcome:
         self.simulator.step(self._action)
+        self._steps += 1
         crashed = bool(self.simulator.crashed[0])
         return self.simulator.observations[0], CRASH_REWARD if crashed else 0.0, crashed, False, self._info()
 

@@ -49,13 +49,11 @@ def play_out(policy: BatchPolicy, simulator: Simulator, tally: Tally, max_steps:
         yield
 
 
-def evaluate(policy: BatchPolicy, points: int, seed: int, rate_hz: float = 60.0) -> Iterator[Tally]:
-    """Play games from a normal start until they total `points`, yielding the running tally. Started games finish."""
+def evaluate(policy: BatchPolicy, tally: Tally, points: int, seed: int, rate_hz: float = 60.0) -> Iterator[None]:
+    """Play games from a normal start until `tally` has `points`, yielding after every step. Started games finish."""
     random = np.random.default_rng([seed, *b"eval"])  # a stream that training never draws from
     conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
-    tally = Tally()
     while tally.points < points:
         points_per_game = tally.points / tally.games if tally.games else GAME_POINTS
         count = min(math.ceil((points - tally.points) / points_per_game), MOST_AT_ONCE)
-        for _ in play_out(policy, Simulator(count, conditions, random), tally):
-            yield tally
+        yield from play_out(policy, Simulator(count, conditions, random), tally)

@@ -1,6 +1,6 @@
 """Acting: playing games with a snapshot of the weights, apart from learning."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,9 @@ from dinobot.learn.settings import Settings
 class Played(NamedTuple):
     round: Round
     scores: np.ndarray  # of the games that ended in it
+
+
+Actor = Callable[[Model, Settings, int], Generator[Played, None, None]]  # from the snapshot, the settings and a seed
 
 
 def act(games: VectorEnv, model: Model, settings: Settings, seed: int) -> Generator[Played, None, None]:

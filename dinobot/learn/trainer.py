@@ -1,7 +1,6 @@
 """The DQN trainer: an actor and a learner side by side, joined by the replay buffer."""
 
 from collections import deque
-from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -9,14 +8,13 @@ import numpy as np
 import torch
 
 from dinobot.errors import DinobotError
-from dinobot.learn.actor import Played
+from dinobot.learn.actor import Actor, Played
 from dinobot.learn.dqn import DQN
 from dinobot.learn.model import Model
 from dinobot.learn.replay import Replay
 from dinobot.learn.settings import Settings
 from dinobot.learn.tensorfile import Arrays
 
-Actor = Callable[[Model, Settings, int], Generator[Played, None, None]]  # from the snapshot, the settings and a seed
 
 
 def find_device(name: str) -> torch.device:
@@ -32,7 +30,7 @@ def find_device(name: str) -> torch.device:
     return device
 
 
-class Trainer:
+class DQNTrainer:
     """In each round the actor steps every game while the learner updates, so that two cores have work.
 
     They meet only between rounds. So a seed and a number of steps give the same model with one thread or two.

@@ -1,0 +1,55 @@
+"""The `dinobot` command."""
+
+import io
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from dinobot import __version__
+from dinobot.cli import evaluate, play, train
+from dinobot.errors import DinobotError
+
+app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+app.command("play")(play.play)
+app.command("train")(train.train)
+app.command("eval")(evaluate.evaluate)
+
+
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """A neural network that plays Chrome's Dino game by looking at the screen and pressing keys."""
+    if version or not context.invoked_subcommand:
+        print(f"dinobot {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line and return its exit status. What the user can put right is one line on standard error."""
+    try:
+        return app(arguments, prog_name="dinobot", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        message, status = f"{error.format_message().rstrip('.')}. See --help.".replace("?.", "?"), 2
+    except DinobotError as error:
+        message, status = str(error), 1
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        message, status = f"{cause}. Check the path, its permissions and the free space.", 1
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    print("dinobot:", *message.splitlines(), file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a legacy console cannot show every file name
+    # A polite kill and a closed terminal get the same orderly end as Ctrl-C.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,85 @@
+"""A run folder: settings, metrics, a learning curve, the best model and a checkpoint."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from dinobot.errors import DinobotError
+from dinobot.files import write_whole
+from dinobot.learn import tensorfile
+
+FORMAT = 1
+SETTINGS, METRICS, CURVE = "settings.json", "metrics.jsonl", "curve.png"
+MODEL, CHECKPOINT, LOCK = "model.safetensors", "checkpoint.safetensors", ".lock"
+ANOTHER = "Give --out a new or empty folder."
+
+
+def new_folder(parent: Path, game: str) -> Path:
+    parent.mkdir(parents=True, exist_ok=True)
+    name, number = f"{game}-{time.strftime('%Y%m%d-%H%M%S')}", 1
+    while True:
+        path = parent / (name if number == 1 else f"{name}-{number}")
+        try:
+            path.mkdir()
+        except FileExistsError:
+            number += 1
+        else:
+            return path
+
+
+@contextmanager
+def claim(path: Path, settings: dict[str, Any]) -> Iterator[None]:
+    """Hold the folder for one run. It must be new, empty, or an earlier part of the run with these settings."""
+    if path.exists() and not path.is_dir():
+        raise DinobotError(f"{path} is a file. {ANOTHER}")
+    _check_contents(path, settings)  # before the lock, which would leave a file in a stranger's folder
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(path / LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise DinobotError(f"Another run is training in {path}. Wait for it, or give --out another folder.") from None
+    with held:
+        _check_contents(path, settings)
+        if not (path / SETTINGS).exists():
+            write_whole(path / SETTINGS, json.dumps({"format": FORMAT, **settings}, indent=2).encode() + b"\n")
+        yield
+
+
+def _check_contents(path: Path, settings: dict[str, Any]) -> None:
+    # Hidden files are ours, or a file manager's.
+    if not any(not entry.name.startswith(".") for entry in path.glob("*")):
+        return
+    try:
+        stored = json.loads((path / SETTINGS).read_text(encoding="utf-8-sig"))
+        newer, _ = stored["format"] > FORMAT, stored["game"]
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        raise DinobotError(f"{path} holds something other than a dinobot run. {ANOTHER}") from None
+    if newer:
+        raise DinobotError(f"{path} has format {stored['format']}, from a newer dinobot. Upgrade dinobot.")
+    if differences := [f"{name}={stored.get(name)}, not {new}" for name, new in settings.items() if stored.get(name) != new]:
+        raise DinobotError(
+            f"The run in {path} has other settings ({'; '.join(differences[:3])}). "
+            "Repeat its settings to resume it, or give --out another folder."
+        )
+
+
+def save_checkpoint(path: Path, state: tensorfile.Arrays, history: dict[str, Any]) -> None:
+    write_whole(path / CHECKPOINT, tensorfile.pack("checkpoint", state, history))
+
+
+def load_checkpoint(path: Path) -> tuple[tensorfile.Arrays, dict[str, Any]] | None:
+    file, remedy = path / CHECKPOINT, f"Go on from its model in a new folder: dinobot train --model {path}"
+    if file.exists():
+        return tensorfile.unpack("checkpoint", file.read_bytes(), str(file), remedy)
+    if (path / MODEL).exists():
+        raise DinobotError(f"{path} has a model but no checkpoint. {remedy}")
+    return None
+
+
+def save_metrics(path: Path, checks: list[dict[str, Any]]) -> None:
+    write_whole(path / METRICS, "".join(json.dumps(check) + "\n" for check in checks).encode())

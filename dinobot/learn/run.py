@@ -1,0 +1,121 @@
+"""The training loop: spend a budget, check the model now and then, and never lose more than 20 seconds."""
+
+import math
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from dinobot.files import write_whole
+from dinobot.learn import folder
+from dinobot.learn.curve import draw_curve
+from dinobot.learn.model import Model
+from dinobot.learn.tensorfile import Arrays
+from dinobot.rates import Rate
+
+SAVE_S = 20.0
+
+
+class Trainer(Protocol):
+    steps: int
+
+    def start(self) -> None: ...
+    def advance(self, progress: float) -> None: ...
+    def close(self) -> None: ...
+    def model(self) -> Model: ...
+    def metrics(self) -> dict[str, Any]: ...
+    def get_state(self) -> Arrays: ...
+    def set_state(self, state: Arrays) -> None: ...
+
+
+class Judge(NamedTuple):
+    measure: str  # the name of the score; higher is better
+    score: Callable[[Model], Rate]
+    every_steps: int  # the longest gap between checks; the early ones come sooner
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The whole run's total, however many sittings it takes. The first limit that is reached ends it."""
+
+    minutes: float | None = None
+    steps: int | None = None
+
+    def spent(self, seconds: float, steps: int) -> float:
+        return max(seconds / 60 / (self.minutes or math.inf), steps / (self.steps or math.inf))
+
+
+@dataclass
+class History:
+    steps: int = 0
+    seconds: float = 0.0
+    best: float = 0.0  # the score that the kept model has shown
+    checks: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Run:
+    def __init__(self, path: Path, trainer: Trainer, judge: Judge, origin: dict[str, Any]) -> None:
+        self.path, self._trainer, self._judge, self._origin = path, trainer, judge, origin
+        self.history = History()
+        if checkpoint := folder.load_checkpoint(path):
+            trainer.set_state(checkpoint[0])
+            self.history = History(**checkpoint[1])
+
+    def train(self, budget: Budget) -> Generator[History, None, None]:
+        """Yield the history after every round."""
+        trainer, history = self._trainer, self.history
+        try:
+            if budget.spent(history.seconds, history.steps) < 1:
+                trainer.start()
+                history.steps = trainer.steps
+            began_at = time.monotonic() - history.seconds
+            saved_s = history.seconds
+            while (spent := budget.spent(history.seconds, history.steps)) < 1:
+                trainer.advance(spent)
+                history.steps, history.seconds = trainer.steps, time.monotonic() - began_at
+                if history.steps >= self._next_check():
+                    self._check()
+                if history.seconds - saved_s > SAVE_S:
+                    saved_s = history.seconds
+                    self._save()
+                yield history
+        finally:
+            trainer.close()
+            # Ctrl-C and a closed browser keep what was learned. A diverged network must not replace it.
+            if history.steps and all(np.isfinite(array).all() for array in trainer.get_state().values()):
+                if history.steps > self._checked_steps() or not (self.path / folder.MODEL).exists():
+                    self._check()
+                self._save()
+
+    def _checked_steps(self) -> int:
+        return self.history.checks[-1]["steps"] if self.history.checks else 0
+
+    def _next_check(self) -> int:
+        last, most = self._checked_steps(), self._judge.every_steps
+        return last + min(max(last, most // 16), most)
+
+    def _check(self) -> None:
+        history, model = self.history, self._trainer.model()
+        score = self._judge.score(model)
+        # More training is usually better, so the newer model loses only if it is clearly worse.
+        kept = score.high is None or score.high >= history.best or not (self.path / folder.MODEL).exists()
+        progress = {"steps": history.steps, "seconds": round(history.seconds, 2)}
+        scores = {"score": score.value, "score_low": score.low, "score_high": score.high, "kept": kept}
+        history.checks.append(progress | scores | self._trainer.metrics())
+        history.best = max(history.best, score.low)
+        self._save_checkpoint()
+        if kept:
+            model.origin = self._origin | progress
+            write_whole(self.path / folder.MODEL, model.to_bytes())
+
+    def _save_checkpoint(self) -> None:
+        folder.save_checkpoint(self.path, self._trainer.get_state(), vars(self.history))
+        folder.save_metrics(self.path, self.history.checks)
+
+    def _save(self) -> None:
+        self._save_checkpoint()
+        if self.history.checks:
+            draw_curve(self.path / folder.CURVE, self.history.checks, self._judge.measure)

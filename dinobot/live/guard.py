@@ -1,0 +1,63 @@
+"""A scratch folder whose processes cannot outlive us, even if we are killed.
+
+Browser, driver and Xvfb each carry the folder's path on their command line. A small watcher process waits for its
+standard input to close, as it does however we end, and then removes them and the folder.
+"""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+# Out of reach of the terminal's Ctrl-C, so that we can shut things down in order.
+DETACHED: dict[str, Any] = {"start_new_session": True}
+NEW_PROCESS_GROUP = 0x200 if sys.platform == "win32" else 0
+
+
+class Guard:
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="dinobot-"))
+        self._watcher = subprocess.Popen(
+            [sys.executable, "-P", __file__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            creationflags=NEW_PROCESS_GROUP,
+            **DETACHED,
+        )
+        assert self._watcher.stdin
+        self._watcher.stdin.write(os.fsencode(self.folder))
+        self._watcher.stdin.flush()
+
+    def close(self) -> None:
+        self._watcher.communicate()
+
+
+def processes_in(folder: str) -> list[psutil.Process]:
+    found = []
+    for process in psutil.process_iter(["cmdline"]):
+        if any(folder + os.sep in word for word in process.info["cmdline"] or ()):
+            with contextlib.suppress(psutil.Error):
+                found += [process, *process.children(recursive=True)]
+    return list(set(found))
+
+
+def _sweep(folder: str) -> None:
+    # Asking first lets Xvfb remove its socket.
+    for stop in (psutil.Process.terminate, psutil.Process.kill):
+        processes = processes_in(folder)
+        for process in processes:
+            with contextlib.suppress(psutil.Error):
+                stop(process)
+        psutil.wait_procs(processes, timeout=1)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    if watched := os.fsdecode(sys.stdin.buffer.read()):
+        _sweep(watched)

@@ -1,0 +1,32 @@
+"""Confidence bounds for how often a rare thing happens."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Rate(NamedTuple):
+    """An amount per event, between two one-sided 95% bounds. Without an event, `value` and `high` are None."""
+
+    value: float | None
+    low: float
+    high: float | None
+
+
+def per_event(amount: float, events: int) -> Rate:
+    """For events that come independently, so that their count is Poisson."""
+    low = amount / _mean_for(events, 0.05)
+    return Rate(amount / events, low, amount / _mean_for(events - 1, 0.95)) if events else Rate(None, low, None)
+
+
+def _mean_for(count: int, chance: float) -> float:
+    """The Poisson mean under which `count` events or fewer have this chance."""
+    counts = np.arange(count + 1)
+    log_factorials = np.log(np.maximum(counts, 1)).cumsum()
+    low, high = 0.0, 2.0 * count + 10
+    for _ in range(50):
+        mean = (low + high) / 2
+        too_likely = np.exp(counts * math.log(mean) - mean - log_factorials).sum() > chance
+        low, high = (mean, high) if too_likely else (low, mean)
+    return mean
