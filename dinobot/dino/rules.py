@@ -171,7 +171,7 @@ def _scroll(game: Record, obstacles: np.ndarray, dt_ms: float) -> None:
         # Chrome floors each frame's movement, so fast screens scroll slower.
         obstacle.x -= math.floor((game.speed + obstacle.speed_offset) * 60 / 1000 * dt_ms)
         obstacle.flap_ms += dt_ms
-        if obstacle.flap_ms >= 1000 / 6:
+        if obstacle.kind == BIRD and obstacle.flap_ms >= 1000 / 6:
             obstacle.flap_ms, obstacle.wings_up = 0.0, not obstacle.wings_up
     if game.obstacle_count and obstacles[0].x + obstacles[0].width <= 0:
         game.obstacle_count -= 1

@@ -43,8 +43,10 @@ CLOCK = np.dtype(
 
 @jit
 def start(game: Record, clock: Record, conditions: Conditions) -> None:
-    rules.start(game, integer(clock, 14, 29))
-    clock.frame_ms = clock.next_dt_ms = 1000 / conditions.rates_hz[integer(clock, 0, len(conditions.rates_hz) - 1)]
+    rate_hz = conditions.rates_hz[integer(clock, 0, len(conditions.rates_hz) - 1)]
+    clock.frame_ms = clock.next_dt_ms = 1000 / rate_hz
+    # The intro walks the dino in by a rounded step a frame: less far at 30 Hz, and on fast screens not at all.
+    rules.start(game, integer(clock, 14 if rate_hz == 60 else 0, 29))
     clock.jitter_ms = uniform(clock, 0.3, 1.8)
     clock.delay_ms = uniform(clock, conditions.least_delay_ms, conditions.most_delay_ms)
     clock.shift_x, clock.shift_y = integer(clock, -1, 1), integer(clock, -1, 1)

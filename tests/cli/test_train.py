@@ -1,0 +1,141 @@
+import json
+import shlex
+import signal
+from pathlib import Path
+
+import cv2
+import pytest
+
+from dinobot.games import DINO
+from dinobot.learn import folder
+from dinobot.learn.run import Budget, Judge, Run
+from dinobot.rates import per_event
+from dinobot.training import Plan, open_run
+from tests.processes import read_until, started, wait_for
+
+QUICK = ("--set", "games=64", "--set", "warmup=500", "--set", "width=8", "--set", "batch=32")
+
+
+def checks(path="run"):
+    return [json.loads(line) for line in Path(path, "metrics.jsonl").read_text().splitlines()]
+
+
+def contents(path):
+    return {file.name: file.read_bytes() for file in Path(path).iterdir() if file.name != ".lock"}
+
+
+def test_a_run_fills_a_new_folder_and_says_how_to_play_it(cli):
+    status, output, _ = cli("train", "--steps", 3200, *QUICK)
+    (run,) = Path("runs").iterdir()
+    assert status == 0
+    assert set(contents(run)) == {"settings.json", "metrics.jsonl", "curve.png", "model.safetensors", "checkpoint.safetensors"}
+    assert checks(run)[-1]["steps"] == 3200
+    assert cv2.imread(str(run / "curve.png")).std() > 10
+    command = shlex.split(output.splitlines()[-1].partition(": ")[2])
+    assert json.loads(cli(*command[1:], "--sim", "--games", 1, "--json")[1])["games"][0]["crashed"]
+
+
+def test_the_budget_is_a_total_that_a_larger_one_extends(cli):
+    def train(steps):
+        return json.loads(cli("train", "--steps", steps, "--out", "run", "--json", *QUICK)[1])
+
+    first, model = train(3200), Path("run/model.safetensors").read_bytes()
+    assert train(3200) == first
+    assert Path(first["model"]).read_bytes() == model
+    assert train(6400)["steps"] == 6400
+    assert [check["steps"] for check in checks()] == [3200, 6400]
+    assert checks()[1]["updates"] > checks()[0]["updates"] > 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+def test_the_same_command_finishes_a_run_that_was_stopped(cli, refused, stop):
+    command = ("train", "--minutes", 0.1, "--out", "run", "--json", "--set", "check_steps=20000", *QUICK)
+    with started(*command) as process:
+        wait_for(Path("run/model.safetensors").exists, 60)
+        assert "Another run is training" in refused(*command)
+        process.send_signal(stop)
+        if stop != signal.SIGKILL:
+            read_until(process, "To go on, repeat the command with --out run")
+        assert process.wait() != 0
+    before = checks()
+    _, output, errors = cli(*command)
+    assert "Resuming run" in errors
+    assert json.loads(output)["seconds"] >= 6
+    assert checks()[: len(before)] == before
+
+
+def test_a_short_training_learns_to_play(cli):
+    cli("train", "--steps", 1_500_000, "--out", "run")
+    result = json.loads(cli("eval", "--model", "run", "--points", 200_000, "--json")[1])
+    assert result["points"] / max(result["crashes"], 1) > 2000  # random keys make about 45
+
+
+def test_a_clearly_worse_model_does_not_replace_the_best():
+    settings, crashes = DINO.preset("default").changed({"games": 8, "warmup": 8, "batch": 8}), iter([50, 2, 3, 60])
+    with open_run(Plan(DINO, settings), Path("run")) as opened:
+        run = Run(opened.path, opened._trainer, Judge("score", lambda _: per_event(1000, next(crashes)), 160), {})
+        for history in run.train(Budget(steps=10_000)):
+            if len(history.checks) == 4:
+                break
+    assert [check["kept"] for check in checks()] == [True, True, True, False]
+    assert DINO.load_model(Path("run")).origin["steps"] == checks()[2]["steps"]
+
+
+def test_a_folder_with_other_settings_or_other_contents_is_left_alone(cli, refused):
+    cli("train", "--steps", 640, "--out", "run", *QUICK)
+    before = contents("run")
+    assert "seed=0, not 1" in refused("train", "--out", "run", "--seed", 1, *QUICK)
+    assert contents("run") == before
+
+    for name, text in (("thesis.txt", "mine"), ("settings.json", '{"theme": "dark"}'), ("settings.json", "[1]")):
+        Path("mine").mkdir()
+        Path("mine", name).write_text(text)
+        assert "something other than a dinobot run" in refused("train", "--out", "mine")
+        assert "is a file" in refused("train", "--out", Path("mine", name))
+        assert [file.read_text() for file in Path("mine").iterdir()] == [text]
+        Path("mine", name).unlink()
+        Path("mine").rmdir()
+
+
+@pytest.mark.parametrize("spoil", [lambda path: path.write_bytes(b"oops"), Path.unlink])
+def test_a_spoilt_checkpoint_does_not_cost_the_model(cli, refused, spoil):
+    cli("train", "--steps", 640, "--out", "run", *QUICK)
+    spoil(Path("run", folder.CHECKPOINT))
+    before = contents("run")
+    assert "--model run" in refused("train", "--steps", 1280, "--out", "run", *QUICK)
+    assert contents("run") == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--set", "bacth=3"], "Did you mean batch?"),
+        (["--set", "batch=0"], "from 1 to"),
+        (["--set", "batch=2.5"], "whole number"),
+        (["--set", "discount=nan"], "discount cannot be"),
+        (["--set", "loss=square"], "cross-entropy or huber"),
+        (["--set", "double=maybe"], "true or false"),
+        (["--set", "batch"], "NAME=VALUE"),
+        (["--set", "buffer=100"], "too small"),
+        (["--minutes", "0"], "not a positive number"),
+        (["--minutes", "nan"], "not a positive number"),
+        (["--minutes", "soon"], "--minutes"),
+        (["--seed", "-1"], "--seed"),
+        (["--minuets", "1"], "--minutes"),
+        (["--preset", "best"], "Give default"),
+        (["--device", "tpu"], "no device"),
+        (["--config", "absent.toml"], "absent.toml"),
+        (["--live", "--preset", "default"], "games=1"),
+        (["chess"], "no game"),
+    ],
+)
+def test_a_bad_setting_gets_one_line_and_makes_no_folder(refused, arguments, words):
+    assert words in refused("train", *arguments)
+    assert not Path("runs").exists()
+
+
+def test_a_settings_file_reads_as_people_save_it(cli):
+    Path("my.toml").write_bytes(b'\xef\xbb\xbfN-Step = 2\r\n\r\nLOSS = "Huber"\r\nbuffer = 5e4\r\nbatch = 7\r\n')
+    cli("train", "--config", "my.toml", "--steps", 64, "--out", "run", *QUICK)
+    stored = json.loads(Path("run/settings.json").read_text())
+    assert [stored[name] for name in ("n_step", "loss", "buffer", "batch")] == [2, "huber", 50_000, 32]

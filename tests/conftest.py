@@ -1,0 +1,63 @@
+import os
+import shutil
+
+import pytest
+
+from dinobot.cli.main import run
+from dinobot.games import DINO
+from dinobot.live.browser import find_browser
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("browser"):
+        needed = {"Chromium": find_browser(None)} | {name: shutil.which(name) for name in ("chromedriver", "Xvfb")}
+        if missing := [name for name, found in needed.items() if not found]:
+            pytest.skip(f"needs {', '.join(missing)}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.get_closest_marker("browser") and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"A browser test may not be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_corner(tmp_path, monkeypatch):
+    """No test touches the user's folders, screen or network."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DINOBOT_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("SE_OFFLINE", "true")
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return DINO.load_model()
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process, and returns its status, output and errors."""
+
+    def call(*arguments):
+        status = run([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def refused(cli):
+    """Runs a command line that must fail with one line, and returns that line."""
+
+    def call(*arguments):
+        status, output, errors = cli(*arguments)
+        assert status != 0
+        assert output == ""
+        assert len(errors.splitlines()) == 1, errors
+        return errors
+
+    return call

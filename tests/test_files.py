@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import pytest
+
+from dinobot import compiled, files
+from dinobot.errors import DinobotError
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "model"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), files.replacing(path) as scratch:
+        scratch.write_text("ne")
+        raise KeyboardInterrupt
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("model", "old")]
+
+
+@pytest.mark.parametrize(("refusals", "content"), [(3, "new"), (99, "old")])
+def test_a_file_that_windows_holds_open_is_waited_for(tmp_path, monkeypatch, refusals, content):
+    path, replace, tries = tmp_path / "model", Path.replace, []
+    path.write_text("old")
+
+    def like_windows(source, target):
+        tries.append(target)
+        if len(tries) <= refusals:
+            raise PermissionError(13, "Access is denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", like_windows)
+    monkeypatch.setattr(files.time, "sleep", lambda seconds: None)
+    try:
+        files.write_whole(path, b"new")
+    except DinobotError as error:
+        assert "Close the program" in str(error)
+    assert path.read_text() == content
+
+
+def test_editing_any_source_of_a_package_changes_its_compiled_cache(tmp_path):
+    folders = set()
+    for gravity in ("0.6", "0.7"):
+        (tmp_path / "constants.py").write_text(f"GRAVITY = {gravity}")
+        folders.add(compiled.cache_folder.__wrapped__(tmp_path))
+    assert len(folders) == 2
