@@ -28,14 +28,19 @@ def cache_folder(package: Path) -> Path:
     return platformdirs.user_cache_path("dinobot") / "compiled" / digest[:16]
 
 
-def jit(function: Function) -> Function:
+def jit(function: Function, **options: Any) -> Function:
     """Compile a function on first use, once per installation. It runs without the GIL."""
     folder = cache_folder(Path(inspect.getfile(function)).parent)
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     finally:
         numba.config.CACHE_DIR = theirs
+
+
+def lean_jit(function: Function) -> Function:
+    """For a function that makes no array. It skips counting references, which costs more than a game's rules do."""
+    return jit(function, _nrt=False)
 
 
 @jit

@@ -2,9 +2,11 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import platformdirs
 
 from dinobot.errors import DinobotError
 
@@ -41,10 +43,17 @@ def write_whole(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def check_output(path: Path, force: bool) -> None:
+def data_folder() -> Path:
+    """Where files go that the user did not name."""
+    return Path(os.environ.get("DINOBOT_DATA") or platformdirs.user_data_path("dinobot", appauthor=False))
+
+
+def check_output(path: Path, force: bool, sources: Iterable[Path | None] = ()) -> None:
     """Refuse, before any work is done, a result file that cannot or should not be written."""
     if path.is_dir():
         raise DinobotError(f"{path} is a folder. Give a file name.")
+    if path.exists() and any(source and source.exists() and path.samefile(source) for source in sources):
+        raise DinobotError(f"{path} is also this command's input. Choose another name.")
     if path.exists() and not force:
         raise DinobotError(f"{path} already exists. Choose another name, or pass --force to overwrite it.")
     if not path.parent.is_dir():

@@ -44,7 +44,9 @@ def open_run(plan: Plan, out: Path | None) -> Iterator[Run]:
     if plan.live and settings.games != 1:
         raise DinobotError("Chrome plays one game at a time. With --live, set games=1.")
     _check_memory(game, settings)
-    model = dataclasses.replace(start, margin=settings.margin) if start else Model.untrained(game.task, settings, plan.seed)
+    model = (
+        dataclasses.replace(start, margin=settings.margin) if start else Model.untrained(game.task, settings, plan.seed)
+    )
     device = find_device(plan.device)
     if plan.live:
         trainer = DQNTrainer(model, partial(act_apart, plan.live), settings, plan.seed, device, threads=1)
@@ -73,4 +75,6 @@ def _recent_games(trainer: DQNTrainer, _: Model) -> Rate:
 def _check_memory(game: Game, settings: Settings) -> None:
     frame_bytes = math.prod(game.task.shape[1:])
     if (needed := settings.buffer * frame_bytes) > 0.8 * psutil.virtual_memory().total:
-        raise DinobotError(f"A buffer of {settings.buffer:,} needs {needed / 1e9:.0f} GB of memory. Set a smaller buffer.")
+        raise DinobotError(
+            f"A buffer of {settings.buffer:,} needs {needed / 1e9:.0f} GB of memory. Set a smaller buffer."
+        )

@@ -8,13 +8,16 @@ from typing import Annotated
 import typer
 
 from dinobot import __version__
-from dinobot.cli import evaluate, play, train
+from dinobot.cli import doctor, evaluate, maps, play, replay, train
 from dinobot.errors import DinobotError
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command("play")(play.play)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
+app.command("replay")(replay.replay)
+app.command("maps")(maps.maps)
+app.command("doctor")(doctor.doctor)
 
 
 @app.callback(invoke_without_command=True)

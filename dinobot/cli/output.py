@@ -63,10 +63,10 @@ def game_lines(games: list[dict[str, Any]]) -> list[str]:
 class Status:
     """One line of live progress. A log file gets it every ten seconds instead."""
 
-    def __init__(self) -> None:
+    def __init__(self, gap_s: float = 0.2) -> None:
         # No thread of its own, which would compete with the control loop at moments of its own choosing.
         self._live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
-        self._gap_s = 0.2 if console.is_terminal else 10.0
+        self._gap_s = gap_s if console.is_terminal else 10.0
         self._next_at = time.monotonic() + min(self._gap_s, 2.0)
 
     def __enter__(self) -> "Status":

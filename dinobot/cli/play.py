@@ -1,12 +1,14 @@
 """`dinobot play`"""
 
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dinobot.cli import options
 from dinobot.errors import DinobotError
+from dinobot.files import check_output
 
 if TYPE_CHECKING:
     from dinobot.dino.play import Limits
@@ -29,56 +31,89 @@ def play(
     sim: Annotated[bool, typer.Option("--sim", help="Play the simulator, without a browser.")] = False,
     hz: options.RateHz = 60,
     seed: Annotated[int | None, typer.Option(min=0, help="The simulator's seed.", show_default="random")] = None,
+    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Record every step in this new file.")] = None,
+    human: Annotated[bool, typer.Option("--human", help="You play; the model only watches.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Play the real game in Chrome, until a limit or Ctrl-C."""
     import numpy as np
     import torch
 
-    from dinobot.cli.output import Status, say, say_model
+    from dinobot.cli.output import Status, command, say, say_model
+    from dinobot.cli.watch import can_watch, paced, sketch
     from dinobot.dino import play as dino
     from dinobot.dino.env import DinoGame, SimulatedDino
     from dinobot.dino.scoreboard import Scoreboard
     from dinobot.dino.timing import Conditions
     from dinobot.games import find_game
     from dinobot.live.browser import Launch
+    from dinobot.live.display import has_screen
     from dinobot.live.env import ChromeDino
+    from dinobot.recording.recorder import CrashKeeper, Recorder
 
+    if human and (sim or headless or not has_screen()):
+        raise DinobotError("--human needs Chrome on a screen. Run it on a desktop, without --sim or --headless.")
+    if record:
+        if record.is_file():
+            raise DinobotError(
+                f"{record} already exists, and a recording never overwrites a file. Choose another name."
+            )
+        check_output(record, force=False)
     entry = find_game(game)
-    player = entry.load_model(model)
+    player, path = entry.load_model(model), entry.model_path(model)
     torch.set_num_threads(1)
     limits, board = dino.Limits(games, minutes, max_score), Scoreboard()
+    watching = sim and not (headless or as_json) and can_watch()
     env: DinoGame
     if sim:
-        env = SimulatedDino(Conditions(np.array([float(hz)])))
+        env = SimulatedDino(Conditions(np.array([float(hz)])), pictures=watching or record is not None)
     else:
-        env = ChromeDino(Launch(browser, headless), capture, notify=say)
+        env = ChromeDino(Launch(browser, headless), capture, human, notify=say)
+
+    def progress() -> str:
+        return (
+            f"{sketch(step.picture)}\n{_progress(board)}" if watching and step.picture is not None else _progress(board)
+        )
+
     try:
-        with suppress(KeyboardInterrupt), closing(env), Status() as status:
-            env.open()
-            say_model(entry.model_path(model), shipped=model is None)
-            say(_describe(limits, env.setup))
-            for step in dino.play(env, player.decide, limits, seed):
-                board.add(step)
-                status.show(lambda: _progress(board))
+        with suppress(KeyboardInterrupt), ExitStack() as stack:
+            stack.enter_context(closing(env)).open()
+            facts = {"model": (model or path).resolve().name, "human": human, "setup": env.setup}
+            onlookers: list[Scoreboard | Recorder | CrashKeeper] = [board]
+            if record:
+                onlookers.append(stack.enter_context(closing(Recorder(record, facts, player.to_bytes(), not sim, say))))
+            elif not sim:
+                onlookers.append(stack.enter_context(closing(CrashKeeper(facts, player.to_bytes(), say))))
+            say_model(path, shipped=model is None)
+            say(_describe(limits, env.setup) + (" Press Space in its window to start." if human else ""))
+            status = stack.enter_context(Status(gap_s=0) if watching else Status())
+            steps = dino.play(env, player.decide, limits, seed)
+            for step in paced(steps) if watching else steps:
                 if step.crashed:
                     say(f"Game {step.game + 1} crashed at {step.score:,}.")
+                for onlooker in onlookers:
+                    onlooker.add(step)
+                status.show(progress)
     except DinobotError:
         if board.games:
             _report(board, as_json)
         raise
+    if record and record.exists():
+        say(f"Look inside with: {command('dinobot', 'replay', record)}")
     _report(board, as_json)
 
 
 def _describe(limits: "Limits", setup: dict) -> str:
     from dinobot.cli.output import counted
+    from dinobot.dino.timing import PRACTISED_HZ
 
     ends = [counted(limits.games, "game")] if limits.games else []
     ends += [f"{limits.minutes:g} min"] if limits.minutes else []
     ends += [f"a score of {limits.max_score:,}"] if limits.score_ends_run else []
     each = f" Each game ends at {limits.max_score:,}." if limits.max_score and not limits.score_ends_run else ""
+    unusual = "" if setup["rate_hz"] in PRACTISED_HZ else " The shipped model has practised at 30 to 144 Hz only."
     hidden = ", out of sight" if setup.get("display", "desktop") != "desktop" else ""
-    return f"Playing in {setup['browser']} at {setup['rate_hz']} Hz{hidden}, until {' or '.join([*ends, 'Ctrl-C'])}.{each}"
+    return f"Playing in {setup['browser']} at {setup['rate_hz']} Hz{hidden}, until {' or '.join([*ends, 'Ctrl-C'])}.{each}{unusual}"
 
 
 def _progress(board: "Scoreboard") -> str:

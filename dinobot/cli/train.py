@@ -93,7 +93,9 @@ def _read_changes(config: Path | None, changes: list[str]) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise DinobotError(f"{config} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise DinobotError(f'{config} is not TOML: {error}. Write lines such as batch = 128 or loss = "huber".') from None
+        raise DinobotError(
+            f'{config} is not TOML: {error}. Write lines such as batch = 128 or loss = "huber".'
+        ) from None
     for change in changes:
         name, equals, value = change.partition("=")
         if not equals:

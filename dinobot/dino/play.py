@@ -15,12 +15,13 @@ Policy = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # a batch of obs
 
 
 class Step(NamedTuple):
-    """One look at the game, and what was done about it. A game's last step has no action."""
+    """One look at the game, and what was done about it."""
 
     game: int  # counted from 0
     time_s: float  # since that game began
     score: int
     crashed: bool
+    acted: bool  # false at a game's last step
     action: int
     values: np.ndarray
     reaction_ms: float  # from the picture to the key
@@ -55,8 +56,20 @@ def play(game: DinoGame, policy: Policy, limits: Limits, seed: int | None = None
             actions, values = policy(observation[None])
             action = NOTHING if over else info.get("human_action", int(actions[0]))
             reaction_ms = 0.0 if over else game.press(action)
-            timing = reaction_ms, info.get("late_ms", 0.0), info.get("source") == "screen"
-            yield Step(number, info["time_s"], info["score"], crashed, action, values[0], *timing, observation, info.get("picture"))
+            yield Step(
+                game=number,
+                time_s=info["time_s"],
+                score=info["score"],
+                crashed=crashed,
+                acted=not over,
+                action=action,
+                values=values[0],
+                reaction_ms=reaction_ms,
+                late_ms=info.get("late_ms", 0.0),
+                from_screen=info.get("source") == "screen",
+                observation=observation,
+                picture=info.get("picture"),
+            )
             if over:
                 break
             observation, _, crashed, cut_off, info = game.advance()

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dinobot.compiled import Record, chance, integer, jit
+from dinobot.compiled import Record, chance, integer, lean_jit
 from dinobot.dino.keys import DOWN_PRESSED, DOWN_RELEASED, UP_PRESSED, UP_RELEASED, UP_REPEATED
 
 WIDTH, HEIGHT = 600, 150
@@ -29,7 +29,9 @@ KIND_BOXES = np.array(
         [(15, 15, 16, 5), (18, 21, 24, 6), (2, 14, 4, 3), (6, 10, 4, 7), (10, 8, 6, 9)],
     ]
 )
-DINO_BOXES = np.array([(22, 0, 17, 16), (1, 18, 30, 9), (10, 35, 14, 8), (1, 24, 29, 5), (5, 30, 21, 4), (9, 34, 15, 4)])
+DINO_BOXES = np.array(
+    [(22, 0, 17, 16), (1, 18, 30, 9), (10, 35, 14, 8), (1, 24, 29, 5), (5, 30, 21, 4), (9, 34, 15, 4)]
+)
 DUCKING_BOX = (1, 18, 55, 25)
 
 MAX_OBSTACLES = 6
@@ -71,18 +73,18 @@ GAME = np.dtype(
 JUMP_POSE_MS, RUN_POSE_MS, DUCK_POSE_MS = FRAME_MS, 1000 / 12, 125.0
 
 
-@jit
+@lean_jit
 def js_round(value: float) -> int:
     """JavaScript's rounding: halves go up."""
     return math.floor(value + 0.5)
 
 
-@jit
+@lean_jit
 def score(game: Record) -> int:
     return js_round(game.distance * POINTS_PER_PX)
 
 
-@jit
+@lean_jit
 def start(game: Record, dino_x: int) -> None:
     game.running_ms = game.distance = 0.0
     game.speed = START_SPEED
@@ -92,7 +94,7 @@ def start(game: Record, dino_x: int) -> None:
     _stand(game)
 
 
-@jit
+@lean_jit
 def press(game: Record, event: int) -> None:
     """Apply one key event."""
     if event in (UP_PRESSED, UP_REPEATED):
@@ -113,7 +115,7 @@ def press(game: Record, event: int) -> None:
             game.ducking, game.pose_ms = False, RUN_POSE_MS
 
 
-@jit
+@lean_jit
 def update(game: Record, obstacles: np.ndarray, dt_ms: float) -> None:
     """Advance the game by one update, which has no fixed length."""
     if game.airborne:
@@ -132,24 +134,24 @@ def update(game: Record, obstacles: np.ndarray, dt_ms: float) -> None:
         _duck(game)
 
 
-@jit
+@lean_jit
 def _stand(game: Record) -> None:
     game.y, game.velocity, game.pose_ms = GROUND_Y, 0.0, RUN_POSE_MS
     game.airborne = game.dropping = game.ducking = False
 
 
-@jit
+@lean_jit
 def _duck(game: Record) -> None:
     game.ducking, game.pose_ms = True, DUCK_POSE_MS
 
 
-@jit
+@lean_jit
 def _cut_jump(game: Record) -> None:
     if game.high_enough:
         game.velocity = max(game.velocity, -5.0)
 
 
-@jit
+@lean_jit
 def _fly(game: Record, frames: float) -> None:
     game.y += js_round(game.velocity * (3 if game.dropping else 1) * frames)
     game.velocity += 0.6 * frames
@@ -164,7 +166,7 @@ def _fly(game: Record, frames: float) -> None:
             _duck(game)
 
 
-@jit
+@lean_jit
 def _scroll(game: Record, obstacles: np.ndarray, dt_ms: float) -> None:
     for index in range(game.obstacle_count):
         obstacle = obstacles[index]
@@ -183,7 +185,7 @@ def _scroll(game: Record, obstacles: np.ndarray, dt_ms: float) -> None:
         game.obstacle_count += 1
 
 
-@jit
+@lean_jit
 def spawn(game: Record, obstacle: Record) -> None:
     """Draw the next obstacle at random."""
     last_allowed = BIRD if game.speed >= 8.5 else LARGE_CACTUS
@@ -205,12 +207,12 @@ def spawn(game: Record, obstacle: Record) -> None:
     obstacle.gap_px = integer(game, least_gap, js_round(least_gap * 1.5))
 
 
-@jit
+@lean_jit
 def _overlap(a: tuple[int, int, int, int], b: tuple[int, int, int, int]) -> bool:
     return a[0] < b[0] + b[2] and b[0] < a[0] + a[2] and a[1] < b[1] + b[3] and b[1] < a[1] + a[3]
 
 
-@jit
+@lean_jit
 def _hit_box(obstacle: Record, index: int) -> tuple[int, int, int, int]:
     kind = obstacle.kind
     x, y, width, height = KIND_BOXES[kind, index]
@@ -221,7 +223,7 @@ def _hit_box(obstacle: Record, index: int) -> tuple[int, int, int, int]:
     return obstacle.x + x, obstacle.y + y, width, height
 
 
-@jit
+@lean_jit
 def _collides(game: Record, obstacle: Record) -> bool:
     # Chrome insets both figures by 1 px. The shift is the same for both, so only the smaller sizes remain.
     dino = (game.x, game.y, DINO_WIDTH - 2, DINO_HEIGHT - 2)

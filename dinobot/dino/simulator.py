@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dinobot.compiled import Record, jit
+from dinobot.compiled import Record, lean_jit
 from dinobot.dino import rules, timing
 from dinobot.dino.figures import FIGURES, SHEET_HEIGHT, SHEET_WIDTH, dino_figure, obstacle_figure
 from dinobot.dino.keys import NOTHING
@@ -40,8 +40,17 @@ class Simulator:
         """Advance every game by one step, except those marked in `restart`, which begin anew instead."""
         restart = np.zeros(len(self.games), bool) if restart is None else restart
         before, self.observations = self.observations, np.empty_like(self.observations)
-        self.scores = _step(
-            self.games, self.obstacles, self.clocks, self.conditions, actions, restart, before, self.observations
+        self.scores = np.empty(len(self.games), np.int64)
+        _step(
+            self.games,
+            self.obstacles,
+            self.clocks,
+            self.conditions,
+            actions,
+            restart,
+            before,
+            self.observations,
+            self.scores,
         )
 
     def keep(self, wanted: np.ndarray) -> None:
@@ -54,7 +63,7 @@ class Simulator:
         return self.games["crashed"].copy()
 
 
-@jit
+@lean_jit
 def _step(
     games: np.ndarray,
     obstacles: np.ndarray,
@@ -64,8 +73,8 @@ def _step(
     restart: np.ndarray,
     before: np.ndarray,
     after: np.ndarray,
-) -> np.ndarray:
-    scores = np.empty(len(games), np.int64)
+    scores: np.ndarray,
+) -> None:
     for index in range(len(games)):
         game, clock = games[index], clocks[index]
         if restart[index]:
@@ -77,20 +86,19 @@ def _step(
         for age in range(HISTORY - 1):
             _copy(newest if restart[index] else before[index, age + 1], after[index, age])
         scores[index] = rules.score(game)
-    return scores
 
 
-@jit
+@lean_jit
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     # Numba's slice assignment is many times slower than this loop.
-    flat_source, flat_target = source.ravel(), target.ravel()
     for index in range(source.size):
-        flat_target[index] = flat_source[index]
+        target.flat[index] = source.flat[index]
 
 
-@jit
+@lean_jit
 def _draw(frame: np.ndarray, game: Record, obstacles: np.ndarray, clock: Record, held: int) -> None:
-    frame.fill(0)
+    for index in range(frame.size):
+        frame.flat[index] = 0
     left, top = LEFT - clock.shift_x, TOP - clock.shift_y
     for index in range(game.obstacle_count):
         obstacle = obstacles[index]
@@ -100,7 +108,7 @@ def _draw(frame: np.ndarray, game: Record, obstacles: np.ndarray, clock: Record,
         frame[row, COLUMNS] = KEY_COLUMNS[held, row]
 
 
-@jit
+@lean_jit
 def _stamp(frame: np.ndarray, figure: int, x: int, y: int) -> None:
     stamp = STAMPS[figure, y % CELL, x % CELL]
     top, left = y // CELL, x // CELL

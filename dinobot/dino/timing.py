@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dinobot.compiled import Record, chance, integer, jit, normal, uniform
+from dinobot.compiled import Record, chance, integer, lean_jit, normal, uniform
 from dinobot.dino import rules
 from dinobot.dino.keys import KEY_EVENTS, NOTHING, STEP_MS
 
@@ -18,6 +18,7 @@ class Conditions(NamedTuple):
     head_start: bool = False  # skip the empty opening, and start at a random speed
 
 
+PRACTISED_HZ = range(28, 151)  # training covers 30 to 144, and screens are a little off
 QUEUE = 4  # keys on their way; the longest delay is shorter than this many steps
 CLOCK = np.dtype(
     [
@@ -41,7 +42,7 @@ CLOCK = np.dtype(
 )
 
 
-@jit
+@lean_jit
 def start(game: Record, clock: Record, conditions: Conditions) -> None:
     rate_hz = conditions.rates_hz[integer(clock, 0, len(conditions.rates_hz) - 1)]
     clock.frame_ms = clock.next_dt_ms = 1000 / rate_hz
@@ -62,7 +63,7 @@ def start(game: Record, clock: Record, conditions: Conditions) -> None:
         game.speed = min(game.speed + opening_gain + 8 * uniform(clock, 0.0, 1.0) ** 2.5, rules.TOP_SPEED)
 
 
-@jit
+@lean_jit
 def step(game: Record, obstacles: np.ndarray, clock: Record, action: int) -> None:
     """Send an action on its way, and run the game up to the next picture."""
     delay_ms = clock.delay_ms + normal(clock, 4.0) + (uniform(clock, 0.0, 25.0) if chance(clock, 0.02) else 0.0)
@@ -77,7 +78,7 @@ def step(game: Record, obstacles: np.ndarray, clock: Record, action: int) -> Non
         _run_frame(game, obstacles, clock)
 
 
-@jit
+@lean_jit
 def _deliver_keys(game: Record, clock: Record) -> None:
     while clock.arrived < clock.steps and clock.arrives_ms[clock.arrived % QUEUE] <= clock.frame_at_ms:
         wanted = clock.queued[clock.arrived % QUEUE]
@@ -87,7 +88,7 @@ def _deliver_keys(game: Record, clock: Record) -> None:
         clock.arrived += 1
 
 
-@jit
+@lean_jit
 def _run_frame(game: Record, obstacles: np.ndarray, clock: Record) -> None:
     extra_ms = uniform(clock, 0.0, 0.3)
     rules.update(game, obstacles, clock.next_dt_ms - extra_ms * (clock.updates_per_frame - 1))

@@ -23,7 +23,9 @@ class DQN:
         self.weights = list(self.online.network.parameters())
         self._target_weights = list(self.target.network.parameters())
         self._average_weights = list(self.average.network.parameters())
-        self.optimiser = torch.optim.AdamW(self.weights, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True)
+        self.optimiser = torch.optim.AdamW(
+            self.weights, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
+        )
         self.updates = 0
 
     def update(self, batch: Batch, learning_rate: float) -> tuple[float, np.ndarray]:
@@ -47,7 +49,9 @@ class DQN:
         with torch.no_grad():
             torch._foreach_lerp_(self._target_weights, self.weights, self.settings.target_rate)
             # A young average forgets quickly, so that it owes nothing to the random start.
-            torch._foreach_lerp_(self._average_weights, self.weights, max(self.settings.average_rate, 9 / (8 + self.updates)))
+            torch._foreach_lerp_(
+                self._average_weights, self.weights, max(self.settings.average_rate, 9 / (8 + self.updates))
+            )
             return loss.item(), (targets - self.online.to_values(outputs)).cpu().numpy()
 
     @torch.no_grad()

@@ -61,7 +61,9 @@ def _check_contents(path: Path, settings: dict[str, Any]) -> None:
         raise DinobotError(f"{path} holds something other than a dinobot run. {ANOTHER}") from None
     if newer:
         raise DinobotError(f"{path} has format {stored['format']}, from a newer dinobot. Upgrade dinobot.")
-    if differences := [f"{name}={stored.get(name)}, not {new}" for name, new in settings.items() if stored.get(name) != new]:
+    if differences := [
+        f"{name}={stored.get(name)}, not {new}" for name, new in settings.items() if stored.get(name) != new
+    ]:
         raise DinobotError(
             f"The run in {path} has other settings ({'; '.join(differences[:3])}). "
             "Repeat its settings to resume it, or give --out another folder."

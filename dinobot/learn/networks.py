@@ -25,14 +25,16 @@ class Strip(nn.Module):
         self.norm = nn.LayerNorm(self.features)
         self.think = nn.Linear(self.features, self.features)
 
-    def forward(self, observations: Tensor) -> Tensor:
+    def feature_maps(self, observations: Tensor) -> list[Tensor]:
         count, frames, rows, columns = observations.shape
         strip = observations.reshape(count, frames * rows, 1, columns).contiguous(memory_format=torch.channels_last)
         # Scaling the weights instead of the bytes saves a pass over the largest tensor.
-        weight = self.near.weight / 64
-        maps = functional.conv2d(strip.to(weight.dtype), weight, self.near.bias, self.near.stride).relu_()
-        maps = self.far(maps).relu_()
-        keys = observations[:, :, :: rows - 1, -1].flatten(1).to(weight.dtype) / 255
+        near = functional.conv2d(strip.float(), self.near.weight / 64, self.near.bias, self.near.stride).relu_()
+        return [near, self.far(near).relu_()]
+
+    def forward(self, observations: Tensor) -> Tensor:
+        maps = self.feature_maps(observations)[-1]
+        keys = observations[:, :, :: observations.shape[2] - 1, -1].flatten(1) / 255
         hidden = self.norm(self.mix(maps.permute(0, 2, 3, 1).flatten(1)) + self.keys(keys)).relu_()
         return self.think(hidden).relu_()
 

@@ -77,7 +77,9 @@ class Replay:
         shares = self.tree[slots + len(self.tree) // 2] * len(self) / self.tree[1]
         rewards, discounts, ends = _follow(self.slots, slots, self.games, self.n_step)
         actions = self.slots["action"][slots].astype(np.int64)
-        return Batch(slots, shares, self._stack(slots), actions, rewards, discounts, self._stack(ends), self.legal[ends])
+        return Batch(
+            slots, shares, self._stack(slots), actions, rewards, discounts, self._stack(ends), self.legal[ends]
+        )
 
     def update(self, slots: np.ndarray, errors: np.ndarray) -> None:
         """Take note of the errors of a batch, before any further round is added."""

@@ -16,33 +16,35 @@ def setting(default: Any, help: str, low: float = 0, high: float = 1, choices: t
 
 @dataclass(frozen=True)
 class Settings:
-    games: int = setting(512, "games played at once; a round is one step of each", 1, 16_384)
+    games: int = setting(1024, "games played at once; a round is one step of each", 1, 16_384)
     updates: int = setting(1, "gradient steps a round", 1, 64)
     batch: int = setting(256, "transitions a gradient step", 1, 16_384)
-    buffer: int = setting(400_000, "transitions that the replay buffer holds", 100, 10_000_000)
+    buffer: int = setting(800_000, "transitions that the replay buffer holds", 100, 10_000_000)
     warmup: int = setting(20_000, "transitions gathered before the first update", 1, 10_000_000)
     priority: float = setting(0.5, "power of a transition's error in its chance of being replayed; 0 is uniform")
-    correction: float = setting(0.5, "how fully the loss undoes the bias of that choice")
+    correction: float = setting(0.8, "how fully the loss undoes the bias of that choice")
     discount: float = setting(0.97, "discount a step")
-    n_step: int = setting(3, "steps of real rewards in a target; a random action cuts them short", 1, 32)
+    n_step: int = setting(8, "steps of real rewards in a target; a random action cuts them short", 1, 32)
     double: bool = setting(False, "Double DQN: the learning network picks the action that the target network values")
-    dueling: bool = setting(True, "a head that adds a state's value to each action's advantage")
+    dueling: bool = setting(False, "a head that adds a state's value to each action's advantage")
     loss: str = setting("cross-entropy", "the loss", choices=("cross-entropy", "huber"))
     width: int = setting(32, "channels of the first convolution; the other layers grow with it", 4, 512)
-    learning_rate: float = setting(2e-3, "Adam's step size, which falls to nothing over the budget", 1e-7, 1)
+    learning_rate: float = setting(0.003, "Adam's step size, which falls to nothing over the budget", 1e-7, 1)
     weight_decay: float = setting(0.01, "AdamW's weight decay")
-    target_rate: float = setting(0.05, "how far the target network follows the learning one at each update", 1e-6, 1)
+    target_rate: float = setting(0.1, "how far the target network follows the learning one at each update", 1e-6, 1)
     average_rate: float = setting(0.005, "the same for the averaged weights, which are the model", 1e-6, 1)
-    explore_least: float = setting(0.0003, "chance of a random action in the calmest game", 1e-9, 1)
-    explore_most: float = setting(0.03, "chance of a random action in the wildest game", 1e-9, 1)
-    margin: float = setting(0.0, "how much better than action 0 another must look to be taken, in outputs", 0, 100)
+    explore_least: float = setting(0.001, "chance of a random action in the calmest game", 1e-9, 1)
+    explore_most: float = setting(0.05, "chance of a random action in the wildest game", 1e-9, 1)
+    margin: float = setting(0.3, "how much better than action 0 another must look to be taken, in outputs", 0, 100)
     check_steps: int = setting(2_000_000, "most steps between two checks of the model", 100, 10**9)
 
     def __post_init__(self) -> None:
         for entry in dataclasses.fields(self):
             _check(entry, getattr(self, entry.name))
         if self.buffer < (least := max(self.games * (self.n_step + 16), self.warmup)):
-            raise DinobotError(f"A buffer of {self.buffer} is too small for these settings. Set buffer={least} or more.")
+            raise DinobotError(
+                f"A buffer of {self.buffer} is too small for these settings. Set buffer={least} or more."
+            )
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with some settings changed. Values may be text; letter case and `-` for `_` do not matter."""

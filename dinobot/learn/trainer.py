@@ -16,7 +16,6 @@ from dinobot.learn.settings import Settings
 from dinobot.learn.tensorfile import Arrays
 
 
-
 def find_device(name: str) -> torch.device:
     try:
         device = torch.device(name.lower())

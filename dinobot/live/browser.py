@@ -16,7 +16,8 @@ from selenium.webdriver.chrome.service import Service
 from dinobot.errors import DinobotError
 from dinobot.live.devtools import DevTools
 from dinobot.live.display import Display, open_display
-from dinobot.live.guard import DETACHED, NEW_PROCESS_GROUP, Guard
+from dinobot.live.guard import Guard
+from dinobot.processes import DETACHED
 
 NAMES = ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome")
 ARGUMENTS = (
@@ -27,6 +28,10 @@ ARGUMENTS = (
     "--disable-sync",
     "--mute-audio",
 )
+
+
+class DriverError(DinobotError):
+    """There is no chromedriver for this browser."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,9 @@ def open_browser(launch: Launch) -> Iterator[Browser]:
         facts = driver.capabilities
         devtools = DevTools(facts["goog:chromeOptions"]["debuggerAddress"], driver.current_window_handle)
         stack.callback(devtools.close)
-        yield Browser(driver, devtools, display, facts["browserVersion"], facts["chrome"]["chromedriverVersion"].split()[0])
+        yield Browser(
+            driver, devtools, display, facts["browserVersion"], facts["chrome"]["chromedriverVersion"].split()[0]
+        )
 
 
 def find_browser(given: Path | None) -> str | None:
@@ -99,7 +106,7 @@ def _service(program: str | None, folder: Path) -> Service:
         service_args=["--log-level=SEVERE"],
         log_output=str(folder / "driver.log"),
         env={**os.environ, "TMPDIR": str(folder)},
-        popen_kw={**DETACHED, "creation_flags": NEW_PROCESS_GROUP},
+        popen_kw={"start_new_session": True, "creation_flags": DETACHED["creationflags"]},  # Selenium's own spelling
     )
 
 
@@ -108,24 +115,24 @@ def _start(options: webdriver.ChromeOptions, service: Service) -> webdriver.Chro
         return webdriver.Chrome(options, service)
     except NoSuchDriverException:
         if options.binary_location:
-            raise DinobotError(
+            raise DriverError(
                 f"No chromedriver found for {options.binary_location}. "
                 "Install it (on Debian: chromium-driver), or go online so that Selenium can fetch it."
             ) from None
         raise DinobotError("No Chrome found. Install Chrome or Chromium, or pass --browser PATH.") from None
     except (WebDriverException, OSError) as error:
-        raise DinobotError(_explain(getattr(error, "msg", None) or str(error), options, service)) from None
+        raise _explain(getattr(error, "msg", None) or str(error), options, service) from None
 
 
-def _explain(message: str, options: webdriver.ChromeOptions, service: Service) -> str:
+def _explain(message: str, options: webdriver.ChromeOptions, service: Service) -> DinobotError:
     if versions := re.search(r"only supports Chrome version (\d+).*?version is ([\d.]+)", message, re.DOTALL):
-        return (
+        return DriverError(
             f"The driver {service.path} is for Chrome {versions[1]}, but the browser is {versions[2]}. "
             "Install the matching chromedriver, or remove this one so that Selenium fetches it."
         )
     cause = message.strip().splitlines()[0].removeprefix("session not created: ").split(". ")[0].rstrip(".")
     remedy = "pass --headless" if sys.platform == "linux" else "reinstall it"
-    return (
+    return DinobotError(
         f"{options.binary_location} did not start ({cause}). "
         f"Check that it is Chrome or Chromium and opens by itself, or {remedy}."
     )

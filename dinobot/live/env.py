@@ -93,9 +93,10 @@ class ChromeDino(DinoGame):
 
     def press(self, action: int) -> float:
         self._action = action
-        if not self._human:
-            with suppress(BrowserCrashed):  # `advance` meets it again
-                self.keyboard.hold(action)
+        if self._human:
+            return 0.0
+        with suppress(BrowserCrashed):  # `advance` meets it again
+            self.keyboard.hold(action)
         return (self.clock_s() - self._taken_at) * 1000
 
     def advance(self) -> Outcome:
@@ -122,7 +123,9 @@ class ChromeDino(DinoGame):
             self._due_at += late_s
         view = self.sight.look()
         self._taken_at = view.taken_at
-        self._observation: np.ndarray | None = push(self._observation, to_frame(view.picture, view.shades, self._action))
+        self._observation: np.ndarray | None = push(
+            self._observation, to_frame(view.picture, view.shades, self._action)
+        )
         self._info: Info = {
             "score": reading.score,
             "time_s": self.clock_s() - self._started_at,

@@ -11,23 +11,20 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import psutil
 
-# Out of reach of the terminal's Ctrl-C, so that we can shut things down in order.
-DETACHED: dict[str, Any] = {"start_new_session": True}
-NEW_PROCESS_GROUP = 0x200 if sys.platform == "win32" else 0
+from dinobot.processes import DETACHED
 
 
 class Guard:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="dinobot-"))
         self._watcher = subprocess.Popen(
-            [sys.executable, "-P", __file__],
+            [sys.executable, "-m", __name__],
+            cwd=Path(__file__).parents[2],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
-            creationflags=NEW_PROCESS_GROUP,
             **DETACHED,
         )
         assert self._watcher.stdin

@@ -21,6 +21,10 @@ SCRIPT = files(__package__).joinpath("page.js").read_text(encoding="utf-8")
 LOAD_S = 5.0
 
 
+class PageError(DinobotError):
+    """The browser runs, but its game cannot be played."""
+
+
 class Layout(NamedTuple):
     """Where the page believes that the canvas is, in CSS pixels from the screen's corner."""
 
@@ -57,12 +61,12 @@ class Page:
         while (state := self._evaluate(SCRIPT)) not in ("ready", "disabled") and time.monotonic() < give_up:
             time.sleep(0.02)
         if state == "disabled":
-            raise DinobotError(
+            raise PageError(
                 "This browser's administrator has disabled the Dino game (policy AllowDinosaurEasterEgg). "
                 "Pass --browser another Chrome or Chromium, or use --sim."
             )
         if state != "ready":
-            raise DinobotError(
+            raise PageError(
                 f"The Dino page of Chrome {self._browser.version} is not one that this dinobot knows. "
                 "Upgrade dinobot, or pass --browser another version."
             )
@@ -86,10 +90,10 @@ class Page:
         text = self._evaluate("dinobot.read()")
         if text is None:
             self._devtools.call("Runtime.getIsolateId")  # raises if the window is closing
-            raise DinobotError("The browser left the game's page, which ends the run. Leave that tab alone.")
+            raise PageError("The browser left the game's page, which ends the run. Leave that tab alone.")
         found = json.loads(text)
         if found["eased"]:
-            raise DinobotError("The game's slow mode or audio cues are on, so no score counts. Start again without them.")
+            raise PageError("The game's slow mode or audio cues are on, so no score counts. Start again without them.")
         runs = np.frombuffer(base64.b64decode(found["pixels"]), "<u4")
         canvas = np.repeat(runs.astype(np.uint8), runs >> 8).reshape(HEIGHT, WIDTH)
         action, layout = ACTION_NAMES.index(found["key"]), Layout(**found["layout"])
@@ -100,7 +104,7 @@ class Page:
         give_up = time.monotonic() + LOAD_S
         while not wanted(reading := self.read()):
             if time.monotonic() > give_up:
-                raise DinobotError(f"The game in Chrome {self._browser.version} did not {what}. Run `dinobot doctor`.")
+                raise PageError(f"The game in Chrome {self._browser.version} did not {what}. Run `dinobot doctor`.")
             time.sleep(0.02)
         return reading
 

@@ -53,7 +53,9 @@ class Screen:
 def guesses(layout: Layout) -> list[Place]:
     """Where arithmetic puts the game, if the screen is measured in device pixels and if it is measured in points."""
     units = dict.fromkeys((layout.ratio, 1.0))
-    return [Place(layout.left * unit, layout.top * unit, layout.width * unit / WIDTH, layout.mirrored) for unit in units]
+    return [
+        Place(layout.left * unit, layout.top * unit, layout.width * unit / WIDTH, layout.mirrored) for unit in units
+    ]
 
 
 def shows_standing_dino(canvas: np.ndarray, before: np.ndarray) -> bool:
@@ -75,7 +77,9 @@ def find(shot: Shot, canvas: np.ndarray, guess: Place) -> Place | None:
     left = shot.left + x - (WIDTH - MARK_RIGHT if guess.mirrored else MARK_LEFT) * guess.scale
     top = shot.top + y - MARK_TOP * guess.scale
     shifts = np.array(list(product((-0.75, -0.375, 0, 0.375, 0.75), repeat=2)))
-    errors = np.array([_mismatch(shot.picture(guess._replace(left=left + dx, top=top + dy)), canvas) for dx, dy in shifts])
+    errors = np.array(
+        [_mismatch(shot.picture(guess._replace(left=left + dx, top=top + dy)), canvas) for dx, dy in shifts]
+    )
     if errors.min() > 0.1:
         return None
     dx, dy = shifts[errors == errors.min()].mean(axis=0)

@@ -88,6 +88,13 @@ class Sight:
             )
         return view or self._from_canvas(self._reading)
 
+    def capture(self) -> np.ndarray | None:
+        """Whatever the screen shows in the game's place, unchecked. It must never be stored."""
+        with suppress(ScreenShotError):
+            if self._screen and self.place:
+                return self._screen.grab(self.place).picture(self.place)
+        return None
+
     def close(self) -> None:
         self._seeker.shutdown()
         if self._screen:
@@ -95,14 +102,8 @@ class Sight:
                 self._screen.close()
 
     def _from_screen(self) -> View | None:
-        if not (self._screen and self.place):
-            return None
-        taken_at = time.perf_counter()
-        try:
-            picture = self._screen.grab(self.place).picture(self.place)
-        except ScreenShotError:
-            return None
-        if shades := read_shades(picture):
+        taken_at, picture = time.perf_counter(), self.capture()
+        if picture is not None and (shades := read_shades(picture)):
             # The page clips the canvas's ends, and they can show the window's frame or what lies beside it.
             picture[:, :EDGE] = picture[:, -EDGE:] = shades.background
             if self._expectation.is_met_by(picture, shades):
@@ -111,7 +112,9 @@ class Sight:
 
     def _from_canvas(self, reading: Reading) -> View:
         # In the screen's last shades, so that a single stand-in does not flash in a recording.
-        shades = self._shades if abs(self._shades.ink - self._shades.background) >= 8 and not self._lost else CANVAS_SHADES
+        shades = (
+            self._shades if abs(self._shades.ink - self._shades.background) >= 8 and not self._lost else CANVAS_SHADES
+        )
         palette = np.interp(np.arange(256), [CANVAS_SHADES.ink, 255], [shades.ink, shades.background])
         return View(cv2.LUT(reading.canvas, palette.round().astype(np.uint8)), shades, "canvas", reading.taken_at)
 

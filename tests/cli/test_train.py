@@ -28,7 +28,13 @@ def test_a_run_fills_a_new_folder_and_says_how_to_play_it(cli):
     status, output, _ = cli("train", "--steps", 3200, *QUICK)
     (run,) = Path("runs").iterdir()
     assert status == 0
-    assert set(contents(run)) == {"settings.json", "metrics.jsonl", "curve.png", "model.safetensors", "checkpoint.safetensors"}
+    assert set(contents(run)) == {
+        "settings.json",
+        "metrics.jsonl",
+        "curve.png",
+        "model.safetensors",
+        "checkpoint.safetensors",
+    }
     assert checks(run)[-1]["steps"] == 3200
     assert cv2.imread(str(run / "curve.png")).std() > 10
     command = shlex.split(output.splitlines()[-1].partition(": ")[2])

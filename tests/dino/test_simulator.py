@@ -106,4 +106,6 @@ def test_the_shipped_model_finishes_its_games_at_every_frame_rate(shipped, rate_
 
 def test_the_game_needs_neither_torch_nor_a_browser():
     script = "import sys, dinobot.dino.play, dinobot.dino.evaluate; assert not {'torch', 'selenium'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", script + "; import dinobot.live.env; assert 'torch' not in sys.modules"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", script + "; import dinobot.live.env; assert 'torch' not in sys.modules"], check=True
+    )

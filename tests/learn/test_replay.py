@@ -58,7 +58,14 @@ def test_samples_are_exactly_the_transitions_of_a_naive_list(n_step, count):
 
     assert set(identities(batch)) == {key for key in expected if key[0] >= count - length + HISTORY - 1}
     for row, key in enumerate(identities(batch)):
-        found = batch.observations, batch.actions, batch.rewards, batch.discounts, batch.next_observations, batch.next_legal
+        found = (
+            batch.observations,
+            batch.actions,
+            batch.rewards,
+            batch.discounts,
+            batch.next_observations,
+            batch.next_legal,
+        )
         for column, wanted in zip(found, expected[key], strict=True):
             np.testing.assert_allclose(column[row], wanted, atol=1e-5)
 

@@ -69,7 +69,11 @@ def trained(task, actor, settings, rounds, threads=1):
 @pytest.mark.parametrize("game", [Corridor, Nim])
 @pytest.mark.parametrize(
     "changes",
-    [{}, {"loss": "huber", "double": True, "dueling": True, "n_step": 1}, {"dueling": False, "n_step": 3, "priority": 0.5}],
+    [
+        {},
+        {"loss": "huber", "double": True, "dueling": True, "n_step": 1},
+        {"dueling": False, "n_step": 3, "priority": 0.5},
+    ],
     ids=str,
 )
 def test_the_learner_finds_the_known_values(game, changes):

@@ -17,8 +17,10 @@ class LockStep:
         script = Path(__file__).with_suffix(".js").read_text()
         browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": script})
         self.page.open()
-        self.run("lockstep.key(1); lockstep.key(3); const game = Runner.getInstance();"
- f"while (!game.playingIntro) lockstep.frame({frame_ms})")
+        self.run(
+            "lockstep.key(1); lockstep.key(3); const game = Runner.getInstance();"
+            f"while (!game.playingIntro) lockstep.frame({frame_ms})"
+        )
         while self.page.read().phase != "running":  # the intro needs real time
             self.run(f"lockstep.frame({frame_ms})")
             time.sleep(frame_ms / 1000)

@@ -1,0 +1,38 @@
+"""Watching the simulator in the terminal, at true speed."""
+
+import time
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from dinobot.cli.output import console
+from dinobot.dino.keys import STEP_MS
+from dinobot.dino.observation import ink_mask, read_shades
+from dinobot.dino.play import Step
+from dinobot.live.display import has_screen
+
+BRAILLE_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # a character is 2 x 4 dots
+
+
+def can_watch() -> bool:
+    return has_screen() and console.is_terminal and console.encoding.startswith("utf")
+
+
+def paced(steps: Iterator[Step]) -> Iterator[Step]:
+    due_at = time.monotonic()
+    for step in steps:
+        yield step
+        due_at = max(due_at + STEP_MS / 1000, time.monotonic())
+        time.sleep(max(due_at - time.monotonic(), 0))
+
+
+def sketch(picture: np.ndarray) -> str:
+    """The picture's ink in Braille dots."""
+    columns = min(console.width, 100)
+    rows = max(columns // 8, 1)
+    shades = read_shades(picture)
+    ink = ink_mask(picture, shades) if shades else np.zeros_like(picture)
+    dots = cv2.resize(ink, (2 * columns, 4 * rows), interpolation=cv2.INTER_AREA) > 50
+    codes = 0x2800 + np.einsum("rycx,yx->rc", dots.reshape(rows, 4, columns, 2), BRAILLE_BITS)
+    return "\n".join("".join(map(chr, row)) for row in codes)

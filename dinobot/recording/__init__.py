@@ -1,0 +1,1 @@
+"""Recordings: the file, writing it during play, and looking inside it afterwards."""
