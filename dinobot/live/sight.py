@@ -1,7 +1,9 @@
 """Seeing the game: on the screen wherever that shows it, and otherwise in the canvas's own pixels."""
 
 import math
+import statistics
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -16,6 +18,8 @@ from dinobot.live.likeness import CANVAS_SHADES, Expectation
 from dinobot.live.page import Layout, Reading
 from dinobot.live.screen import NEAR_PX, Screen, find, guesses, shows_standing_dino
 
+CANNOT_CAPTURE = (ScreenShotError, OSError)  # Windows raises the second while the screen is locked
+SLOW_GRAB_S = 0.02  # some systems take so long that the canvas is the better way
 LOST_S = 2.0  # so long without a good screen picture is worth a word to the user
 
 
@@ -34,21 +38,22 @@ class Sight:
 
     def __init__(self, blind: str, notify: Callable[[str], None]) -> None:
         self.place: Place | None = None
-        self._notify, self._screen = notify, None
+        self._notify = notify
+        self._screen: Screen | None = None
         self._seeker = ThreadPoolExecutor(1)
         self._search: Future[Place | None] | None = None
         self._layout: Layout | None = None
         self._shades, self._lost = CANVAS_SHADES, False
         self._reading: Reading | None = None
         self.expect_a_change()
-        if not blind:
-            try:
-                self._screen = Screen()
-            except ScreenShotError:
-                blind = "the screen cannot be captured"
+        self._grabs_s: deque[float] = deque(maxlen=20)
+        self.blind = ""  # why the screen is not used
+        try:
+            self._screen = None if blind else Screen()
+        except CANNOT_CAPTURE:
+            blind = "the screen cannot be captured"
         if blind:
-            notify(f"Reading the game's pixels from the browser, because {blind}.")
-        self.blind = blind
+            self._go_blind(blind)
 
     def expect_a_change(self) -> None:
         """Call after a start or a pause, when time without a picture means nothing."""
@@ -57,6 +62,8 @@ class Sight:
     def prepare(self, reading: Reading) -> None:
         """Do all that can be done before the grab."""
         before, self._reading = (self._reading or reading).canvas, reading
+        if self._screen and len(self._grabs_s) == self._grabs_s.maxlen and statistics.median(self._grabs_s) > SLOW_GRAB_S:
+            self._go_blind("capturing the screen is too slow")
         if not self._screen:
             return
         self._expectation = Expectation(reading.canvas, before)
@@ -90,20 +97,32 @@ class Sight:
 
     def capture(self) -> np.ndarray | None:
         """Whatever the screen shows in the game's place, unchecked. It must never be stored."""
-        with suppress(ScreenShotError):
+        with suppress(*CANNOT_CAPTURE):
             if self._screen and self.place:
                 return self._screen.grab(self.place).picture(self.place)
         return None
 
     def close(self) -> None:
         self._seeker.shutdown()
-        if self._screen:
-            with suppress(ScreenShotError):
-                self._screen.close()
+        self._close_screen()
+
+    def _close_screen(self) -> None:
+        screen, self._screen = self._screen, None
+        if screen:
+            with suppress(*CANNOT_CAPTURE):
+                screen.close()
+
+    def _go_blind(self, reason: str) -> None:
+        self._close_screen()
+        self.blind = reason
+        self._notify(f"Reading the game's pixels from the browser, because {reason}.")
 
     def _from_screen(self) -> View | None:
         taken_at, picture = time.perf_counter(), self.capture()
-        if picture is not None and (shades := read_shades(picture)):
+        if picture is None:
+            return None
+        self._grabs_s.append(time.perf_counter() - taken_at)
+        if shades := read_shades(picture):
             # The page clips the canvas's ends, and they can show the window's frame or what lies beside it.
             picture[:, :EDGE] = picture[:, -EDGE:] = shades.background
             if self._expectation.is_met_by(picture, shades):
@@ -120,9 +139,9 @@ class Sight:
 
 
 def _seek(reading: Reading, margin: float) -> Place | None:
-    with suppress(ScreenShotError), closing(Screen()) as screen:
+    with suppress(*CANNOT_CAPTURE), closing(Screen()) as screen:
         for guess in guesses(reading.layout):
-            with suppress(ScreenShotError):
+            with suppress(*CANNOT_CAPTURE):
                 if place := find(screen.grab(guess, margin), reading.canvas, guess):
                     return place
     return None

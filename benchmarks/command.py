@@ -1,0 +1,20 @@
+"""Running dinobot as a user does, and timing it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from typing import Any
+
+
+def dinobot(*arguments: object) -> dict[str, Any]:
+    """The command's JSON, with its `wall_s` and `peak_mb` added."""
+    began_at = time.perf_counter()
+    command = [sys.executable, "-m", "dinobot", *map(str, arguments), "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if not output:
+        sys.exit(f"dinobot {arguments[0]} failed with status {os.waitstatus_to_exitcode(status)}.")
+    return json.loads(output) | {"wall_s": round(time.perf_counter() - began_at, 2), "peak_mb": usage.ru_maxrss // 1024}

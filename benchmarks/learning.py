@@ -1,0 +1,27 @@
+"""Points per crash after training from random weights: python -m benchmarks.learning --minutes 1 --seeds 5"""
+
+import argparse
+import statistics
+import tempfile
+
+from benchmarks.command import dinobot
+
+parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to `dinobot train`.")
+parser.add_argument("--minutes", type=float, default=1)
+parser.add_argument("--seeds", type=int, default=5)
+parser.add_argument("--points", type=int, default=3_000_000, help="to evaluate each model on")
+arguments, others = parser.parse_known_args()
+
+figures = []
+for seed in range(1, arguments.seeds + 1):
+    with tempfile.TemporaryDirectory() as folder:
+        trained = dinobot("train", "--minutes", arguments.minutes, "--seed", seed, "--out", folder, *others)
+        result = dinobot("eval", "--model", folder, "--points", arguments.points)
+    # A figure must rest on three times as many points as it claims.
+    figures.append(result["points"] / max(result["crashes"], 3))
+    print(
+        f"seed {seed}: {trained['steps']:,} steps, {trained['peak_mb']} MB; "
+        f"{result['crashes']} crashes in {result['points']:,} points, evaluated in {result['wall_s']} s",
+        flush=True,
+    )
+print(f"Points per crash: median {statistics.median(figures):,.0f}, least {min(figures):,.0f}")

@@ -1,0 +1,96 @@
+import shutil
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+
+from dinobot.dino.keys import ACTION_NAMES
+from dinobot.games import DINO
+from dinobot.live.browser import Launch, open_browser
+from dinobot.recording.file import Recording
+from tests.processes import read_until, started, wait_for
+
+pytestmark = pytest.mark.browser
+MARKUP = "<img src=x onerror=document.title=1><!--<script>"
+
+
+@pytest.fixture
+def driver():
+    with open_browser(Launch(headless=True)) as browser:
+        yield browser.driver
+        assert [entry for entry in browser.driver.get_log("browser") if entry["level"] == "SEVERE"] == []
+
+
+def shown(driver):
+    return int(driver.execute_script("return document.body.dataset.shown ?? -1"))
+
+
+def press(driver, key, reaches=None):
+    ActionChains(driver).send_keys(key).perform()
+    if reaches is not None:
+        wait_for(lambda: shown(driver) == reaches, 10)
+
+
+def text(driver, name):
+    return driver.find_element("id", name).text
+
+
+def picture(driver, name):
+    return driver.execute_script("return document.getElementById(arguments[0]).toDataURL()", name)
+
+
+def test_the_served_viewer_works_by_keyboard_and_only_with_its_token(driver, recorded, steps):
+    with started("replay", recorded) as process:
+        url = read_until(process, "The viewer is at").split()[4]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for wrong in (url.rsplit("/", 2)[0], url[:-2] + "/", url + "part-999", url + "../game.dino"):
+            with pytest.raises(urllib.error.HTTPError, match="404"):
+                direct.open(wrong)
+        driver.get(url)
+        wait_for(lambda: shown(driver) == 0)
+        canvases = ("game", "seen", "heat", "chart")
+        before = [picture(driver, name) for name in canvases]
+        press(driver, Keys.RIGHT, reaches=1)
+
+        crash = next(index for index, step in enumerate(steps) if step.crashed)
+        for mark in Recording(recorded).marks:
+            if mark.step <= crash:
+                press(driver, "n", reaches=mark.step)
+        assert text(driver, "status") == f"Game 1 · score {steps[crash].score} · crashed"
+        assert all(picture(driver, name) != old for name, old in zip(canvases, before, strict=True))
+        press(driver, Keys.LEFT, reaches=crash - 1)
+        assert ACTION_NAMES[steps[crash - 1].action] in driver.find_element("css selector", ".key.held").text
+        press(driver, Keys.END, reaches=len(steps) - 1)
+        press(driver, Keys.HOME, reaches=0)
+
+
+def test_a_saved_page_plays_its_stretch_at_true_speed_and_keeps_names_as_text(cli, driver, recorded):
+    shutil.copy(recorded, MARKUP)
+    shutil.copy(DINO.model_path(None), MARKUP + "m")
+    cli("replay", MARKUP, "--html", "page.html", "--model", MARKUP + "m", "--from", 5, "--to", 25)
+    driver.get(Path("page.html").absolute().as_uri())
+    wait_for(lambda: shown(driver) == 100)
+    assert text(driver, "name") == MARKUP
+    assert MARKUP + "m" in text(driver, "otherwise")
+    assert not driver.find_elements("tag name", "img")
+    press(driver, "d")
+    wait_for(lambda: "which would" in text(driver, "otherwise"), 5)
+
+    for speed, key in ((1, Keys.HOME), (2, "+")):
+        press(driver, key)
+        press(driver, " ")
+        first, began_at = shown(driver), time.monotonic()
+        time.sleep(1.5)
+        assert (shown(driver) - first) / (time.monotonic() - began_at) == pytest.approx(20 * speed, rel=0.3)
+        press(driver, " ")
+    press(driver, Keys.END, reaches=499)
+    assert driver.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+    backgrounds = set()
+    for scheme in ("light", "dark"):
+        driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        backgrounds.add(driver.execute_script("return getComputedStyle(document.body).backgroundColor"))
+    assert len(backgrounds) == 2
