@@ -48,8 +48,15 @@ class Game:
         return self.presets[name.lower()]
 
 
-# Practice is harder than `eval`: short games at any speed, on any screen, with a wider range of delays.
-PRACTICE = Conditions(np.repeat([30.0, 60, 75, 90, 120, 144], [3, 8, 1, 1, 3, 4]), 10.0, 65.0, head_start=True)
+# Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
+PRACTICE = Conditions(
+    rates_hz=np.repeat([30.0, 60, 75, 90, 120, 144], [5, 8, 1, 1, 2, 3]),
+    least_delay_ms=10.0,
+    most_delay_ms=65.0,
+    roughness=4.0,
+    crowded=0.6,
+    head_start=True,
+)
 PRACTICE_STEPS, CHECK_GAMES = 400, 256
 
 

@@ -21,7 +21,11 @@ def wheel():
 
 def git_url():
     shutil.copytree(CHECKOUT, "source", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "runs"))
-    for command in (["init", "-q"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t@localhost", "commit", "-qm", "t"]):
+    for command in (
+        ["init", "-q"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@localhost", "commit", "-qm", "t"],
+    ):
         run("git", "-C", "source", *command)
     return f"git+{Path('source').absolute().as_uri()}"
 
@@ -29,7 +33,19 @@ def git_url():
 @pytest.mark.browser
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_it_plays_and_replays_when_installed_outside_the_checkout(source):
-    run(sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--no-build-isolation", "-t", "site", source())
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "-q",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "-t",
+        "site",
+        source(),
+    )
     installed = os.environ | {"PYTHONPATH": str(Path("site").absolute())}
     found = run(sys.executable, "-c", "from dinobot.games import SHIPPED; print(SHIPPED)", env=installed)
     assert Path(found.strip()) == Path("site/dinobot/models").absolute()

@@ -32,11 +32,11 @@ def evaluate(
     began_at, tally = time.monotonic(), dino.Tally()
 
     def progress() -> str:
-        return f"{tally.points:,} of {points:,} points, {counted(tally.crashes, 'crash', 'crashes')}"
+        return f"{tally.points:,} points, {counted(tally.crashes, 'crash', 'crashes')}"
 
     with Status() as status:
         for _ in dino.evaluate(policy, tally, points, seed, hz):
-            status.show(progress)
+            status.show(lambda: f"{progress()} ({min(tally.points / points, 1):.0%})")
     rate, seconds = per_event(tally.points, tally.crashes), time.monotonic() - began_at
     result = {
         "points": tally.points,
@@ -51,6 +51,6 @@ def evaluate(
     report(
         as_json,
         result,
-        f"{counted(tally.crashes, 'crash', 'crashes')} in {tally.points:,} points ({counted(tally.games, 'game')} at {hz} Hz).",
+        f"{counted(tally.games, 'game')} at {hz} Hz: {progress()}.",
         f"Points per crash: {per_crash(rate)} ({bound}).",
     )

@@ -113,7 +113,8 @@ def _describe(limits: "Limits", setup: dict) -> str:
     each = f" Each game ends at {limits.max_score:,}." if limits.max_score and not limits.score_ends_run else ""
     unusual = "" if setup["rate_hz"] in PRACTISED_HZ else " The shipped model has practised at 30 to 144 Hz only."
     hidden = ", out of sight" if setup.get("display", "desktop") != "desktop" else ""
-    return f"Playing in {setup['browser']} at {setup['rate_hz']} Hz{hidden}, until {' or '.join([*ends, 'Ctrl-C'])}.{each}{unusual}"
+    until = " or ".join([*ends, "Ctrl-C"])
+    return f"Playing in {setup['browser']} at {setup['rate_hz']} Hz{hidden}, until {until}.{each}{unusual}"
 
 
 def _progress(board: "Scoreboard") -> str:

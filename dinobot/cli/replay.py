@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -48,7 +49,7 @@ def replay(
         check_output(output, force, sources=(file, model))
     if html and len(wanted) > MOST_PAGE_MINUTES * 60 * STEPS_PER_SECOND:
         raise DinobotError(
-            f"A saved page holds {MOST_PAGE_MINUTES} minutes at most, and this is {clock(len(wanted) / STEPS_PER_SECOND)}. "
+            f"A saved page holds {MOST_PAGE_MINUTES} minutes, and this is {clock(len(wanted) / STEPS_PER_SECOND)}. "
             "Choose a stretch with --from and --to, or --crash."
         )
     result: dict[str, Any] = {"games": recording.games, "steps": len(recording)}
@@ -65,7 +66,8 @@ def replay(
     if video:
         check_name(video)
     own = Model.from_bytes(recording.model, f"The model in {file}", DINO.task)
-    explainer, differing = Explainer(recording, own, DINO.load_model(model) if model else None), []
+    explainer = Explainer(recording, own, DINO.load_model(model) if model else None)
+    differing: list[int] = []
     if model:
         say_model(DINO.model_path(model), shipped=False)
         differing, largest = explainer.compare(wanted)
@@ -77,7 +79,7 @@ def replay(
     if video:
         with Status() as status, closing(write_video(explainer, wanted, video)) as progress:
             for done in progress:
-                status.show(lambda done=done: f"Writing {video}: {done / len(wanted):.0%}")  # type: ignore[misc]
+                status.show(partial("Writing {}: {:.0%}".format, video, done / len(wanted)))
     for output in filter(None, (html, video)):
         say(f"Wrote {output}.")
     report(as_json, result, *lines)

@@ -27,11 +27,11 @@ class DinoGame(gym.Env):
     """One game of Dino, simulated or real.
 
     Actions: the key to hold for the next 50 ms: 0 nothing, 1 jump, 2 duck.
-    Observation: four frames of 16 x 65; see `dinobot.dino.observation`.
+    Observation: four frames of 16 x 89; see `dinobot.dino.observation`.
     Reward: -1 for a crash, which ends the game; otherwise 0.
     Info: `score`, `time_s` since the game began, and the 600 x 150 grey `picture` where there is one.
 
-    `step` is `press` and then `advance`. A caller with other work to do does it between the two, where it delays no key.
+    `step` is `press` and then `advance`. Other work belongs between the two, where it delays no key.
     """
 
     def __init__(self) -> None:

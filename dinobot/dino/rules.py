@@ -13,6 +13,7 @@ GROUND_Y = 93
 DINO_WIDTH, DINO_HEIGHT = 44, 47
 START_SPEED, TOP_SPEED, SPEED_GAIN = 6.0, 13.0, 0.001
 CLEAR_MS = 3000.0  # no obstacle comes before this
+GAP_SPREAD = 1.5
 POINTS_PER_PX = 0.025
 
 SMALL_CACTUS, LARGE_CACTUS, BIRD = 0, 1, 2
@@ -55,6 +56,7 @@ GAME = np.dtype(
         ("running_ms", "f8"),
         ("distance", "f8"),
         ("speed", "f8"),
+        ("gap_spread", "f8"),  # the widest gap, as a multiple of the narrowest
         ("velocity", "f8"),
         ("pose_ms", "f8"),  # Chrome paces a jump by the frame time of the dino's current animation
         ("x", "i4"),
@@ -87,7 +89,7 @@ def score(game: Record) -> int:
 @lean_jit
 def start(game: Record, dino_x: int) -> None:
     game.running_ms = game.distance = 0.0
-    game.speed = START_SPEED
+    game.speed, game.gap_spread = START_SPEED, GAP_SPREAD
     game.x = dino_x
     game.obstacle_count = game.last_kind = game.kind_run = 0
     game.crashed = game.high_enough = False
@@ -204,7 +206,7 @@ def spawn(game: Record, obstacle: Record) -> None:
         obstacle.y -= 25 * integer(game, 0, 2)
         obstacle.speed_offset = 0.8 if chance(game, 0.5) else -0.8
     least_gap = js_round(obstacle.width * game.speed + KIND_GAP[kind] * 0.6)
-    obstacle.gap_px = integer(game, least_gap, js_round(least_gap * 1.5))
+    obstacle.gap_px = integer(game, least_gap, js_round(least_gap * game.gap_spread))
 
 
 @lean_jit

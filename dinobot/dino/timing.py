@@ -15,17 +15,20 @@ class Conditions(NamedTuple):
     rates_hz: np.ndarray = np.array([60.0])  # the screen's frame rate is one of these
     least_delay_ms: float = 15.0  # from picture to key
     most_delay_ms: float = 60.0
+    roughness: float = 1.0  # multiplies the noise on each step's timing
+    crowded: float = 0.0  # the share of games in which every gap is near its narrowest
     head_start: bool = False  # skip the empty opening, and start at a random speed
 
 
 PRACTISED_HZ = range(28, 151)  # training covers 30 to 144, and screens are a little off
-QUEUE = 4  # keys on their way; the longest delay is shorter than this many steps
+QUEUE = 8  # keys on their way; the longest delay is shorter than this many steps
 CLOCK = np.dtype(
     [
         ("random", "u8"),
         ("frame_ms", "f8"),
         ("jitter_ms", "f8"),
         ("delay_ms", "f8"),
+        ("roughness", "f8"),
         ("now_ms", "f8"),  # of the latest picture
         ("frame_at_ms", "f8"),  # of the latest frame
         ("next_dt_ms", "f8"),
@@ -50,28 +53,33 @@ def start(game: Record, clock: Record, conditions: Conditions) -> None:
     rules.start(game, integer(clock, 14 if rate_hz == 60 else 0, 29))
     clock.jitter_ms = uniform(clock, 0.3, 1.8)
     clock.delay_ms = uniform(clock, conditions.least_delay_ms, conditions.most_delay_ms)
+    clock.roughness = conditions.roughness
     clock.shift_x, clock.shift_y = integer(clock, -1, 1), integer(clock, -1, 1)
     # A page's first game runs two updates a frame, and a pause can add one.
     clock.updates_per_frame = 3 if chance(clock, 0.1) else integer(clock, 1, 2)
     clock.now_ms, clock.frame_at_ms = 0.0, -uniform(clock, 0.0, clock.frame_ms)
     clock.steps = clock.arrived = 0
     clock.held = NOTHING
+    if conditions.crowded and chance(clock, conditions.crowded):
+        game.gap_spread = 1.1
     if conditions.head_start:
         game.running_ms = rules.CLEAR_MS
         opening_gain = rules.SPEED_GAIN * clock.updates_per_frame * rules.CLEAR_MS / clock.frame_ms
-        # Slow games are the hardest, and a long game spends little time on them.
-        game.speed = min(game.speed + opening_gain + 8 * uniform(clock, 0.0, 1.0) ** 2.5, rules.TOP_SPEED)
+        # A third start at top speed, where a long game is spent. Many start slowly, where jumps are tightest.
+        game.speed = min(game.speed + opening_gain + 16 * uniform(clock, 0.0, 1.0) ** 2, rules.TOP_SPEED)
 
 
 @lean_jit
 def step(game: Record, obstacles: np.ndarray, clock: Record, action: int) -> None:
     """Send an action on its way, and run the game up to the next picture."""
-    delay_ms = clock.delay_ms + normal(clock, 4.0) + (uniform(clock, 0.0, 25.0) if chance(clock, 0.02) else 0.0)
+    mishap = 0.02 * clock.roughness
+    delay_ms = clock.delay_ms + normal(clock, 4.0 * clock.roughness)
+    delay_ms += uniform(clock, 0.0, 25.0) if chance(clock, mishap) else 0.0
     clock.arrives_ms[clock.steps % QUEUE] = clock.now_ms + max(delay_ms, 0.0)
     clock.queued[clock.steps % QUEUE] = action
     clock.steps += 1
     # Now and then the screen shows a frame older or newer than usual.
-    clock.now_ms = clock.steps * STEP_MS + (uniform(clock, -17.0, 17.0) if chance(clock, 0.02) else 0.0)
+    clock.now_ms = clock.steps * STEP_MS + (uniform(clock, -17.0, 17.0) if chance(clock, mishap) else 0.0)
     while clock.frame_at_ms + clock.next_dt_ms <= clock.now_ms and not game.crashed:
         clock.frame_at_ms += clock.next_dt_ms
         _deliver_keys(game, clock)

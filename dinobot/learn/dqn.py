@@ -20,9 +20,9 @@ class DQN:
         self._networks = {"online": self.online.network, "target": self.target.network, "average": self.average.network}
         for network in self._networks.values():
             network.to(device)
-        self.weights = list(self.online.network.parameters())
-        self._target_weights = list(self.target.network.parameters())
-        self._average_weights = list(self.average.network.parameters())
+        self.weights: list[Tensor] = list(self.online.network.parameters())
+        self._target_weights: list[Tensor] = list(self.target.network.parameters())
+        self._average_weights: list[Tensor] = list(self.average.network.parameters())
         self.optimiser = torch.optim.AdamW(
             self.weights, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
         )

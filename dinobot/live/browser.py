@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from selenium import webdriver
 from selenium.common.exceptions import NoSuchDriverException, WebDriverException
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.remote.remote_connection import RemoteConnection
 
 from dinobot.errors import DinobotError
 from dinobot.live.devtools import DevTools
@@ -21,7 +23,7 @@ from dinobot.processes import DETACHED
 
 NAMES = ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome")
 ARGUMENTS = (
-    "--window-size=900,760",
+    "--window-size=820,600",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-search-engine-choice-screen",
@@ -76,7 +78,7 @@ def find_browser(given: Path | None) -> str | None:
         return next(filter(None, map(shutil.which, NAMES)), None)
     if given.suffix == ".app":  # what macOS shows as the program is a folder
         given = given / "Contents" / "MacOS" / given.stem
-    if found := shutil.which(given.absolute()) or shutil.which(given):
+    if found := shutil.which(str(given.absolute())) or shutil.which(str(given)):
         return found
     raise DinobotError(f"There is no program at {given}. Pass --browser the path of Chrome or Chromium.")
 
@@ -143,4 +145,4 @@ def _quit(driver: webdriver.Chrome) -> None:
     with suppress(OSError):
         driver.service.process.kill()
         driver.service.process.wait()
-    driver.command_executor.close()
+    cast(RemoteConnection, driver.command_executor).close()

@@ -27,8 +27,9 @@ STEADY_S = 60  # a browser that has lasted this long starts that count again
 class ChromeDino(DinoGame):
     """Chrome's own game, in real time. A step takes 50 ms of the clock, and waits out any pause.
 
-    The info also has `source`, "screen" or "canvas", and `late_ms`. A game is cut off if the browser crashes, and the
-    next one starts it again. With `human`, no key is sent, and the info's `human_action` is the key that a person holds.
+    The info also has `source`, "screen" or "canvas", and `late_ms`. A game is cut off if its field changes size, or if
+    the browser crashes; the next one puts that right. With `human`, no key is sent, and the info's `human_action` is
+    the key that a person holds.
     """
 
     def __init__(
@@ -104,7 +105,7 @@ class ChromeDino(DinoGame):
         _sleep_until(self._due_at - READ_AHEAD_S)
         try:
             reading = self.page.read()
-            if reading.phase == "paused":
+            if reading.phase == "paused" and reading.full_size:
                 reading = self._wait_out_pause()
         except BrowserCrashed:
             self._give_up_browser()
@@ -115,7 +116,10 @@ class ChromeDino(DinoGame):
         observation, info = self._see(reading)
         if crashed := reading.phase == "crashed":
             self._release_keys()  # now, because a jump key that is released later restarts the game
-        return observation, CRASH_REWARD if crashed else 0.0, crashed, reading.phase == "paused", info
+        if not reading.full_size:
+            self._notify("The page was zoomed or rescaled, which changes the game's size. That ends this game.")
+        cut_off = reading.phase == "paused" or not reading.full_size
+        return observation, CRASH_REWARD if crashed else 0.0, crashed, cut_off, info
 
     def _see(self, reading: Reading) -> tuple[np.ndarray, Info]:
         late_s = max(self.clock_s() - self._due_at, 0.0)
@@ -144,7 +148,7 @@ class ChromeDino(DinoGame):
     def _start_game(self) -> Reading:
         self._release_keys()
         reading = self.page.read()
-        if reading.phase not in ("waiting", "crashed"):
+        if reading.phase not in ("waiting", "crashed") or not reading.full_size:
             self.page.open()  # the only way to end a game without a crash
             reading = self.page.read()
         if self._human:
@@ -159,14 +163,8 @@ class ChromeDino(DinoGame):
 
     def _wait_out_pause(self) -> Reading:
         self._notify("The game is paused. It goes on when its window has the focus.")
-        while (reading := self.page.read()).phase == "paused" and self.clock_s() < self.stop_at_s:
+        while (reading := self.page.read()).phase == "paused" and reading.full_size and self.clock_s() < self.stop_at_s:
             time.sleep(STEP_S)
-            # A resize pauses the game too. Without the focus the user is busy elsewhere, and the bot waits.
-            if reading.focused:
-                self.page.ensure_full_size()
-                if not self._human:
-                    self.keyboard.tap_jump()
-                    time.sleep(STEP_S / 2)
         if reading.phase != "paused":
             self._release_keys()
         self._begin_afresh()

@@ -27,12 +27,13 @@ class Expectation:
     def __init__(self, canvas: np.ndarray, before: np.ndarray) -> None:
         drawn, drawn_before = (cv2.compare(each, np.array([255]), cv2.CMP_LT) for each in (canvas, before))
         self._most_drawn = 1.1 * max(cv2.countNonZero(drawn), cv2.countNonZero(drawn_before)) + 300
-        self._near_drawn = _around(to_cells(drawn | drawn_before), reach=5)
+        self._near_drawn = _around(to_cells(cv2.bitwise_or(drawn, drawn_before)), reach=5)
         self._ink = to_cells(ink_mask(canvas, CANVAS_SHADES))
         self._near_ink = _around(self._ink | to_cells(ink_mask(before, CANVAS_SHADES)), reach=5)
 
     def is_met_by(self, picture: np.ndarray, shades: Shades) -> bool:
-        drawn = ~cv2.inRange(picture, np.array([shades.background - 1]), np.array([shades.background + 1]))
+        blank = cv2.inRange(picture, np.array([shades.background - 1]), np.array([shades.background + 1]))
+        drawn = cv2.bitwise_not(blank)
         ink = to_cells(ink_mask(picture, shades))
         return (
             cv2.countNonZero(drawn) <= self._most_drawn

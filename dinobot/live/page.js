@@ -13,6 +13,7 @@
   if (!game?.canvas || typeof game.distanceRan !== "number" || typeof game.crashed !== "boolean") return "unknown";
 
   const [WIDTH, HEIGHT] = [600, 150];
+  const TOOLBAR_HEIGHT = 90; // a guess, which the captured pixels correct
   const copy = new OffscreenCanvas(WIDTH, HEIGHT).getContext("2d", { willReadFrequently: true });
   const runs = new Uint32Array(WIDTH * HEIGHT);
   copy.imageSmoothingEnabled = false;
@@ -65,8 +66,8 @@
         focused: document.hasFocus() && !document.hidden,
         key,
         layout: {
-          left: screenX + Math.max(outerWidth - innerWidth, 0) / 2 + box.left,
-          top: screenY + Math.max(outerHeight - innerHeight, 0) + box.top,
+          left: screenX + box.left,
+          top: screenY + TOOLBAR_HEIGHT + box.top,
           width: box.width,
           ratio: devicePixelRatio,
           mirrored: flipped(game.canvas) !== flipped(game.canvas.parentElement),

@@ -19,6 +19,8 @@ from dinobot.live.browser import Browser
 
 SCRIPT = files(__package__).joinpath("page.js").read_text(encoding="utf-8")
 LOAD_S = 5.0
+# A scale factor of 0 keeps the screen's own.
+PAGE_METRICS = {"width": 800, "height": 600, "deviceScaleFactor": 0, "mobile": False, "dontSetVisibleSize": True}
 
 
 class PageError(DinobotError):
@@ -26,7 +28,7 @@ class PageError(DinobotError):
 
 
 class Layout(NamedTuple):
-    """Where the page believes that the canvas is, in CSS pixels from the screen's corner."""
+    """Roughly where the canvas is, in CSS pixels from the screen's corner."""
 
     left: float
     top: float
@@ -55,6 +57,8 @@ class Page:
 
     def open(self) -> None:
         """Load the game afresh, at its full size."""
+        # The game shrinks and slows in a small page, and grows wider after a resize. So its page has a fixed size.
+        self._devtools.call("Emulation.setDeviceMetricsOverride", **PAGE_METRICS)
         with suppress(WebDriverException):  # the game is Chrome's offline page, so loading it "fails"
             self._browser.driver.get("chrome://dino")
         give_up = time.monotonic() + LOAD_S
@@ -70,20 +74,7 @@ class Page:
                 f"The Dino page of Chrome {self._browser.version} is not one that this dinobot knows. "
                 "Upgrade dinobot, or pass --browser another version."
             )
-        self.ensure_full_size()
-
-    def ensure_full_size(self) -> None:
-        """In a small page the game shrinks and slows. Lay the page out as a larger one, of which the top shows."""
-        if not self.read().full_size:
-            self._devtools.call(
-                "Emulation.setDeviceMetricsOverride",
-                width=800,
-                height=600,
-                deviceScaleFactor=0,
-                mobile=False,
-                dontSetVisibleSize=True,
-            )
-            self.wait_until(lambda reading: reading.full_size, "reach its full size")
+        self.wait_until(lambda reading: reading.full_size, "reach its full size")
 
     def read(self) -> Reading:
         taken_at = time.perf_counter()

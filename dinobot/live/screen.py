@@ -61,7 +61,7 @@ def guesses(layout: Layout) -> list[Place]:
 def shows_standing_dino(canvas: np.ndarray, before: np.ndarray) -> bool:
     """Whether two successive canvases have the same mark, so that the screen, which lags, shows it too."""
     body, earlier = canvas[MARK][:35] < 128, before[MARK][:35] < 128
-    return np.count_nonzero(body) > 400 and np.count_nonzero(body != earlier) < 20
+    return bool(np.count_nonzero(body) > 300 and np.count_nonzero(body != earlier) < 20)
 
 
 def find(shot: Shot, canvas: np.ndarray, guess: Place) -> Place | None:

@@ -62,7 +62,11 @@ class Sight:
     def prepare(self, reading: Reading) -> None:
         """Do all that can be done before the grab."""
         before, self._reading = (self._reading or reading).canvas, reading
-        if self._screen and len(self._grabs_s) == self._grabs_s.maxlen and statistics.median(self._grabs_s) > SLOW_GRAB_S:
+        if (
+            self._screen
+            and len(self._grabs_s) == self._grabs_s.maxlen
+            and statistics.median(self._grabs_s) > SLOW_GRAB_S
+        ):
             self._go_blind("capturing the screen is too slow")
         if not self._screen:
             return

@@ -163,7 +163,8 @@ class Recording:
             raise DinobotError(
                 f"{self.path} has format {self.header['format']}, from a newer dinobot. Upgrade dinobot."
             )
-        games, marks = {}, []
+        games: dict[int, dict[str, Any]] = {}
+        marks = []
         for member in members:
             if member.name == MODEL:
                 self.model = self._read(member.offset_data, member.size)

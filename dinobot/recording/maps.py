@@ -34,7 +34,7 @@ def draw_maps(path: Path, model: Model, step: Step, empty: list[np.ndarray], sur
     observation = step.observation[None]
     layers, (actions, values) = feature_maps(model, observation), model.decide(observation)
     figure = Figure(figsize=(10, 11), layout="constrained")
-    top, middle, bottom = figure.subfigures(3, 1, height_ratios=[2.9, 3, 5.5])
+    top, middle, bottom = figure.subfigures(3, 1, height_ratios=[2.9, 2.4, 5.5], squeeze=False)[:, 0]
 
     axes = top.subplots()
     assert step.picture is not None

@@ -11,13 +11,14 @@ from dinobot.dino.observation import CELL, COLUMNS, ROWS, VIEW
 from dinobot.dino.rules import HEIGHT, WIDTH
 from dinobot.recording.explain import Explained
 
-SIZE = (640, 352)
+SIZE = (640, 320)
+SEEN_CELL = 4  # pixels a cell, where the observation is shown
 Colour = tuple[int, int, int]
 PAGE, TEXT, SOFT, RULE = (255, 255, 255), (34, 34, 34), (102, 102, 102), (221, 221, 221)
 HEAT, OTHER = (242, 96, 12), (147, 64, 214)
 ACTION_COLOURS = ((119, 119, 119), (22, 104, 214), (10, 133, 96))
 CHART_STEPS, LEAST_RISK = 60, 1e-6
-CHART_LEFT, CHART_RIGHT, CHART_TOP, CHART_BOTTOM = 420, 620, 208, 304
+CHART_LEFT, CHART_RIGHT, CHART_TOP, CHART_BOTTOM = 420, 620, 208, 272
 TRAIL = np.array([0.12, 0.2, 0.3, 1.0], np.float32)[:, None, None]
 
 
@@ -60,7 +61,7 @@ class Overlay:
         _paste(self._backdrop, _label("What the network sees", SOFT, 200), 16, 184)
         _paste(self._backdrop, _label("Chance of crashing (log)", SOFT, 204), CHART_LEFT - 4, 184)
         cv2.rectangle(self._backdrop, (19, 27), (20 + WIDTH, 28 + HEIGHT), RULE)
-        cv2.rectangle(self._backdrop, (19, CHART_TOP - 1), (20 + COLUMNS * CELL, CHART_BOTTOM), RULE)
+        cv2.rectangle(self._backdrop, (19, CHART_TOP - 1), (20 + COLUMNS * SEEN_CELL, CHART_BOTTOM), RULE)
         for y in _chart_y(np.array([1, 1e-2, 1e-4, 1e-6])).round().astype(int).tolist():
             cv2.line(self._backdrop, (CHART_LEFT, y), (CHART_RIGHT, y), RULE)
 
@@ -80,16 +81,18 @@ class Overlay:
 
         seen = (255 - (part.observations[index, :, :, :COLUMNS] * TRAIL).max(0) * 0.87).astype(np.uint8)
         seen = cv2.cvtColor(seen, cv2.COLOR_GRAY2RGB)
-        _paste(frame, cv2.resize(seen, None, fx=CELL, fy=CELL, interpolation=cv2.INTER_NEAREST), 20, CHART_TOP)
+        _paste(
+            frame, cv2.resize(seen, None, fx=SEEN_CELL, fy=SEEN_CELL, interpolation=cv2.INTER_NEAREST), 20, CHART_TOP
+        )
 
         xs = np.linspace(CHART_LEFT, CHART_RIGHT, CHART_STEPS)[-len(self._risks) :]
         ys = _chart_y(np.array(self._risks))
         for action, (name, colour) in enumerate(zip(ACTION_NAMES, ACTION_COLOURS, strict=True)):
             cv2.polylines(frame, [np.column_stack([xs, ys[:, action]]).astype(np.int32)], False, colour, 1, cv2.LINE_AA)
             held, x = step["acted"] and action == step["action"], 20 + 204 * action
-            cv2.rectangle(frame, (x, 314), (x + 191, 341), colour, cv2.FILLED if held else 1)
+            cv2.rectangle(frame, (x, 282), (x + 191, 309), colour, cv2.FILLED if held else 1)
             text = f"{name}: {_percent(part.risks[index, action])}"
-            _paste(frame, _label(text, PAGE, 180, colour) if held else _label(text, colour, 180), x + 6, 318)
+            _paste(frame, _label(text, PAGE, 180, colour) if held else _label(text, colour, 180), x + 6, 286)
         return frame
 
     def _game_picture(self, picture: np.ndarray, heat: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Writing a stretch of a recording as MP4 or GIF."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def check_name(path: Path) -> None:
         raise DinobotError(f"Cannot tell what kind of video {path} should be. End its name in .mp4 or .gif.")
 
 
-def write_video(explainer: Explainer, wanted: range, path: Path) -> Iterator[int]:
+def write_video(explainer: Explainer, wanted: range, path: Path) -> Generator[int, None, None]:
     """Yield the number of steps done, now and then."""
     check_name(path)
     with replacing(path) as scratch, tempfile.TemporaryDirectory() as folder:

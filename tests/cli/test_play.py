@@ -41,7 +41,9 @@ def test_a_person_cannot_play_without_a_screen(refused):
 def test_bad_timing_is_put_in_plain_words(shipped, late_ms, reaction_ms, words):
     board, step = Scoreboard(), next(play(SimulatedDino(), shipped.decide, Limits(), 0))
     for index in range(200):
-        board.add(step._replace(late_ms=late_ms, reaction_ms=reaction_ms) if index < 20 else step._replace(reaction_ms=1))
+        board.add(
+            step._replace(late_ms=late_ms, reaction_ms=reaction_ms) if index < 20 else step._replace(reaction_ms=1)
+        )
     assert board.summary()["reaction_ms"] == {"median": 1, "p99": reaction_ms}
     for word, complaint in zip(words, board.complaints(), strict=True):
         assert complaint.startswith("10%")

@@ -54,7 +54,11 @@ def desktop(size):
     """A screen with a window manager, which gives windows their place and the focus."""
     with tempfile.TemporaryDirectory() as folder, virtual_screen(Path(folder), size):
         ready = Path(folder, "ready")
-        with subprocess.Popen(["openbox", "--sm-disable", "--startup", f"touch {ready}"], stderr=subprocess.DEVNULL) as manager:
+        with subprocess.Popen(
+            ["openbox", "--sm-disable", "--startup", f"touch {ready}"],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ) as manager:
             try:
                 while not ready.exists() and manager.poll() is None:
                     time.sleep(0.02)

@@ -107,23 +107,23 @@ def test_keys_are_released_on_closing(monkeypatch):
         game.reset()
         game.step(DUCK)
         sent, send = [], game.browser.devtools.send
-        monkeypatch.setattr(game.browser.devtools, "send", lambda method, **event: sent.append(event) or send(method, **event))
+        monkeypatch.setattr(
+            game.browser.devtools, "send", lambda method, **event: sent.append(event) or send(method, **event)
+        )
     assert [(event["type"], event["key"]) for event in sent] == [("keyUp", "ArrowDown")]
 
 
 def test_nothing_listens_beyond_loopback_and_the_xvfb_needs_its_authority_file():
     with open_browser(Launch(headless=True)):
-        listening = [
-            connection.laddr.ip
-            for process in psutil.Process().children(recursive=True)
-            for connection in process.net_connections("tcp")
-            if connection.status == psutil.CONN_LISTEN
-        ]
+        ours = {process.pid for process in psutil.Process().children(recursive=True)}
+        listening = [c.laddr.ip for c in psutil.net_connections("tcp") if c.pid in ours and c.status == "LISTEN"]
         assert listening
         assert set(listening) <= {"127.0.0.1", "::1"}
         assert stat.S_IMODE(Path(os.environ["XAUTHORITY"]).stat().st_mode) == 0o600
         for authority, allowed in ((os.environ["XAUTHORITY"], True), (os.devnull, False)):
-            tried = subprocess.run(["xdotool", "getmouselocation"], env=os.environ | {"XAUTHORITY": authority}, capture_output=True)
+            tried = subprocess.run(
+                ["xdotool", "getmouselocation"], env=os.environ | {"XAUTHORITY": authority}, capture_output=True
+            )
             assert (tried.returncode == 0) == allowed
 
 
@@ -155,11 +155,15 @@ def test_a_disabled_game_gets_one_line(refused):
 
 def test_the_older_page_plays_and_an_unknown_one_names_the_version(monkeypatch):
     script = page.SCRIPT
-    monkeypatch.setattr(page, "SCRIPT", "window.Runner = {instance_: Runner.getInstance()};" + script)
+    monkeypatch.setattr(
+        page,
+        "SCRIPT",
+        "((Runner) => {" + script.replace("(() =>", "return (() =>", 1) + "})({instance_: Runner.getInstance()})",
+    )
     with closing(ChromeDino()) as game:
         game.reset()
         assert [game.step(NOTHING) for _ in range(10)][-1][4]["score"] > 0
-        monkeypatch.setattr(page, "SCRIPT", "window.Runner = {};" + script)
+        monkeypatch.setattr(page, "SCRIPT", page.SCRIPT.replace("{instance_: Runner.getInstance()}", "{}"))
         monkeypatch.setattr(page, "LOAD_S", 0.3)
         with pytest.raises(DinobotError, match=f"Chrome {game.browser.version} is not one"):
             game.page.open()
@@ -183,7 +187,15 @@ def test_without_xvfb_a_headless_browser_is_read_directly(cli, monkeypatch):
 
 def test_doctor_checks_everything_and_saves_what_the_bot_sees(cli):
     checks = json.loads(cli("doctor", "--out", "seen.png", "--json")[1])["checks"]
-    assert [each["check"] for each in checks] == ["browser", "driver", "game", "capture", "scale", "frame rate", "delay"]
+    assert [each["check"] for each in checks] == [
+        "browser",
+        "driver",
+        "game",
+        "capture",
+        "scale",
+        "frame rate",
+        "delay",
+    ]
     assert {each["status"] for each in checks[:5]} == {"ok"}
     assert 10 < int(checks[-1]["detail"].split()[0]) < 300
     assert (cv2.imread("seen.png")[240:280, 12:80] < 100).any(), "the dino is in the observation"
@@ -199,7 +211,10 @@ def test_doctor_gives_a_remedy_for_what_fails(cli):
 def test_live_training_learns_in_its_own_process_and_a_kill_leaves_nothing():
     command = ("train", "--live", "--out", "run", "--json", "--set", "warmup=20", "--set", "check_steps=100")
     with started(*command, "--steps", 1000) as process:
-        wait_for(lambda: Path("run/metrics.jsonl").exists() and len(Path("run/metrics.jsonl").read_text().splitlines()) > 3, 60)
+        wait_for(
+            lambda: Path("run/metrics.jsonl").exists() and len(Path("run/metrics.jsonl").read_text().splitlines()) > 3,
+            60,
+        )
         helpers = descendants(process)
     wait_for(lambda: not alive(helpers), 10)
     with started(*command, "--steps", 130) as process:

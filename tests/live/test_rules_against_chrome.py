@@ -87,6 +87,7 @@ def features(obstacles, speed):
 @pytest.mark.parametrize("speed", [6.5, 7.5, 8.4, 8.6, 13])
 def test_obstacles_are_drawn_with_the_real_games_odds(real, speed):
     count, game, ours = 20_000, np.zeros(1, rules.GAME)[0], []
+    rules.start(game, 20)
     game["speed"], obstacle = speed, np.zeros(1, rules.OBSTACLE)[0]
     for _ in range(count):
         rules.spawn(game, obstacle)

@@ -87,8 +87,9 @@ def test_a_window_over_the_game_is_never_recorded_and_the_bot_does_not_take_the_
         ours, place = xdotool("getactivewindow"), game.sight.place
         with other_window(int(place.left) + 200, 0, 500, 700):
             # The new window has the focus, so the game pauses, and stays paused.
+            game.page.wait_until(lambda reading: reading.phase == "paused", "pause")
             theirs, game.stop_at_s = xdotool("getactivewindow"), game.clock_s() + 1.5
-            _, reward, crashed, cut_off, _ = game.step(JUMP)
+            _, reward, crashed, cut_off, _ = game.step(NOTHING)
             assert (reward, crashed, cut_off) == (0, False, True)
             assert xdotool("getactivewindow") == theirs != ours
 
@@ -104,21 +105,36 @@ def test_a_window_over_the_game_is_never_recorded_and_the_bot_does_not_take_the_
     with closing(Writer(path := Path("covered.dino"), {}, b"")) as writer:
         writer.add(steps)
     assert max(np.count_nonzero(step.picture[25:85, 150:] < 128) for step in Recording(path)) < 600
-    assert [note.split()[1:4] for note in notes] == [["game", "is", "paused."], ["screen", "does", "not"], ["screen", "shows", "the"]]
+    assert [note.split()[1:4] for note in notes] == [
+        ["game", "is", "paused."],
+        ["screen", "does", "not"],
+        ["screen", "shows", "the"],
+    ]
 
 
-@pytest.mark.parametrize("size", [(1000, 800), (700, 450)])
-def test_play_goes_on_at_full_size_after_a_resize(size):
+@pytest.mark.parametrize(("width", "height", "visible"), [(1100, 800, True), (600, 300, False)])
+def test_play_goes_on_at_full_size_after_a_resize(width, height, visible):
     with game_in(Setting()) as game:
         game.reset()
         make_immortal(game)
         stand(game, 20)
-        change_window(game, width=size[0], height=size[1])
+        change_window(game, width=width, height=height)
         infos = stand(game, 70)
         reading = game.page.read()
     assert (reading.phase, reading.full_size) == ("running", True)
     assert infos[-1]["score"] > infos[-20]["score"]
-    assert mostly_screen(infos[-15:])
+    assert mostly_screen(infos[-15:]) == visible
+
+
+def test_a_game_that_changes_size_all_the_same_is_cut_off_and_the_next_has_its_full_size():
+    with game_in(Setting()) as game:
+        game.reset()
+        stand(game, 20)
+        game.browser.driver.execute_script("dispatchEvent(new Event('resize'))")
+        assert any(game.step(NOTHING)[3] for _ in range(20))
+        game.reset()
+        reading = game.page.read()
+    assert (reading.phase, reading.full_size) == ("running", True)
 
 
 @pytest.mark.parametrize("shown", ["wallpaper", "black"])

@@ -1,17 +1,19 @@
-import dataclasses
 from contextlib import closing
 
 import pytest
 
 from dinobot.dino.env import SimulatedDino
+from dinobot.dino.keys import JUMP
 from dinobot.dino.play import Limits, play
 from dinobot.recording.recorder import Recorder
 
 
 @pytest.fixture(scope="session")
 def reckless(shipped):
-    """The shipped network with so wide a margin that it soon crashes."""
-    return dataclasses.replace(shipped, margin=6.0)
+    """The shipped network, made so fond of jumping that it soon crashes."""
+    model = shipped.copy()
+    model.network.head.bias.data[JUMP] += 100
+    return model
 
 
 @pytest.fixture(scope="session")

@@ -38,7 +38,9 @@ def test_games_and_crashes_are_known_without_reading_a_step(recorded, steps):
 
 def test_a_run_of_risky_steps_is_one_close_call_unless_it_ends_in_a_crash(steps):
     risky = {10, 11, 13, 60, 61}
-    calm = [steps[0]._replace(values=np.full(3, -0.5 if index in risky else 0), crashed=index == 65) for index in range(70)]
+    calm = [
+        steps[0]._replace(values=np.full(3, -0.5 if index in risky else 0), crashed=index == 65) for index in range(70)
+    ]
     with closing(Writer(Path("calls"), {}, b"")) as writer:
         writer.add(calm)
     assert [mark[:2] for mark in Recording("calls").marks] == [(13, "close call"), (65, "crash")]
@@ -91,7 +93,9 @@ def test_a_full_disk_stops_the_recording_but_not_the_game():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (DINO.model_path(None).stat().st_size + 100_000,) * 2)
 
-    with started("play", "--sim", "--minutes", 1, "--record", "game.dino", "--json", preexec_fn=fill_up_soon) as process:
+    with started(
+        "play", "--sim", "--minutes", 1, "--record", "game.dino", "--json", preexec_fn=fill_up_soon
+    ) as process:
         output, errors = process.communicate()
     assert errors.count("Recording stopped") == 1
     assert json.loads(output)["steps"] > 1200 > len(Recording("game.dino")) >= PART_STEPS

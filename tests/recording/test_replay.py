@@ -6,7 +6,9 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
+from dinobot.dino.env import SimulatedDino
 from dinobot.dino.keys import JUMP
+from dinobot.dino.play import Limits, play
 from dinobot.games import DINO
 from dinobot.recording.explain import importance
 from dinobot.recording.maps import find_empty
@@ -25,8 +27,9 @@ def test_another_model_differs_where_it_would_have_acted_otherwise(cli, recorded
     assert json.loads(cli("replay", recorded, *arguments)[1])["differing_steps"] == expected > 0
 
 
-def test_what_matters_for_a_jump_includes_the_obstacle_and_no_empty_cell(shipped, steps):
-    jump = next(step for step in steps if step.action == JUMP)
+def test_what_matters_for_a_jump_includes_the_obstacle_and_no_empty_cell(shipped):
+    steps = play(SimulatedDino(), shipped.decide, Limits(games=1), seed=0)
+    jump = next(step for step in steps if step.action == JUMP and step.time_s > 3.5)
     heat = importance(shipped, jump.observation[None], np.array([JUMP]))[0]
     assert heat[:, 12:].max() > 100
     assert not heat[~jump.observation[..., :-1].any(axis=0)].any()

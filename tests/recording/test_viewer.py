@@ -65,6 +65,7 @@ def test_the_served_viewer_works_by_keyboard_and_only_with_its_token(driver, rec
         assert ACTION_NAMES[steps[crash - 1].action] in driver.find_element("css selector", ".key.held").text
         press(driver, Keys.END, reaches=len(steps) - 1)
         press(driver, Keys.HOME, reaches=0)
+        driver.get("about:blank")  # before the server goes
 
 
 def test_a_saved_page_plays_its_stretch_at_true_speed_and_keeps_names_as_text(cli, driver, recorded):
@@ -91,6 +92,8 @@ def test_a_saved_page_plays_its_stretch_at_true_speed_and_keeps_names_as_text(cl
 
     backgrounds = set()
     for scheme in ("light", "dark"):
-        driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        driver.execute_cdp_cmd(
+            "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+        )
         backgrounds.add(driver.execute_script("return getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
