@@ -76,7 +76,18 @@ DINO = Game(
     presets={
         "default": Settings(),
         # The real game gives 20 steps a second, so each is replayed many times.
-        "live": Settings(games=1, updates=2, batch=64, buffer=200_000, warmup=200, check_steps=1200),
+        "live": Settings(
+            games=1,
+            batch=64,
+            buffer=200_000,
+            warmup=200,
+            correction=0.4,
+            n_step=5,
+            learning_rate=0.001,
+            target_rate=0.05,
+            explore_most=0.02,
+            check_steps=1200,
+        ),
     },
     actor=_act_dino,
     measure="points per crash in practice",

@@ -271,7 +271,7 @@ $("about").textContent = [
   setup.screen && `${setup.screen} at ${Math.round(100 * setup.scale)}%`,
   `${facts.games.length} game${facts.games.length === 1 ? "" : "s"}, best ${best.toLocaleString("en")}`,
 ].filter(Boolean).join(" · ");
-$("otherwise").textContent = "The bot does nothing unless a key looks clearly safer.";
+$("otherwise").textContent = header.human ? "The chances are those of the model, had it taken over." : "The bot does nothing unless a key looks clearly safer.";
 $("differing").textContent = `▮ ${facts.differing.length.toLocaleString("en")} steps differ`;
 $("differing").hidden = $("difference-key").hidden = !facts.other;
 Object.assign($("seek"), { min: first, max: last });
