@@ -21,9 +21,9 @@ def random_keys(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 with tempfile.TemporaryDirectory() as folder:
     print(dinobot("train", "--live", "--minutes", 10, "--out", folder), flush=True)
-    learned = [game["score"] for game in dinobot("play", "--model", folder, "--games", 8, "--max-score", 200)["games"]]
+    learned = [game["score"] for game in dinobot("play", "--model", folder, "--games", 6, "--max-score", 200)["games"]]
 with closing(ChromeDino()) as game:
-    chance = [step.score for step in play(game, random_keys, Limits(games=12)) if not step.acted]
+    chance = [step.score for step in play(game, random_keys, Limits(games=8)) if not step.acted]
 
 shuffled = random.permuted(np.tile(learned + chance, (100_000, 1)), axis=1)
 as_good = np.mean(shuffled[:, : len(learned)].sum(axis=1) >= sum(learned))

@@ -21,9 +21,7 @@ class Scoreboard:
         self._reactions = np.zeros(MOST_MS * BINS_PER_MS + 1, np.int64)
 
     def add(self, step: Step) -> None:
-        if step.game == len(self.games):
-            self.games.append({})
-        self.games[-1].update(score=step.score, crashed=step.crashed)
+        self.games[step.game :] = [{"score": step.score, "crashed": step.crashed}]
         self.steps += 1
         self.late_steps += step.late_ms > LATE_MS
         self.screen_steps += step.from_screen

@@ -99,6 +99,7 @@ class Run:
 
     def _check(self) -> None:
         history, model = self.history, self._trainer.model()
+        self._save_checkpoint()  # first, so that a kill during the check leaves it to be done again
         score = self._judge.score(model)
         # More training is usually better, so the newer model loses only if it is clearly worse.
         kept = score.high is None or score.high >= history.best or not (self.path / folder.MODEL).exists()
@@ -106,10 +107,10 @@ class Run:
         scores = {"score": score.value, "score_low": score.low, "score_high": score.high, "kept": kept}
         history.checks.append(progress | scores | self._trainer.metrics())
         history.best = max(history.best, score.low)
-        self._save_checkpoint()
         if kept:
             model.origin = self._origin | progress
             write_whole(self.path / folder.MODEL, model.to_bytes())
+        self._save_checkpoint()
 
     def _save_checkpoint(self) -> None:
         folder.save_checkpoint(self.path, self._trainer.get_state(), vars(self.history))

@@ -107,7 +107,7 @@ class Recording:
     """
 
     def __init__(self, path: str | Path) -> None:
-        self.path, self._count = Path(path), 0
+        self.path, self.model, self._count = Path(path), b"", 0
         self.games: list[dict[str, Any]] = []
         self.marks: list[Mark] = []
         self._parts: list[tuple[int, int]] = []
