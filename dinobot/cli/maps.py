@@ -34,6 +34,7 @@ def maps(
 
     from dinobot.cli.output import report, say, say_model
     from dinobot.dino.env import SimulatedDino
+    from dinobot.dino.lens import LENSES
     from dinobot.dino.play import Limits, Step, play
     from dinobot.games import find_game
     from dinobot.learn.model import Model
@@ -47,17 +48,19 @@ def maps(
     recorded = Recording(recording) if recording else None
     if recorded and step is not None and step >= len(recorded):
         raise DinobotError(f"{recording} has no step {step}. Give a --step from 0 to {len(recorded) - 1}.")
-    if recorded and not model:
-        player = Model.from_bytes(recorded.model, f"The model in {recording}", entry.task)
+    own = Model.from_bytes(recorded.model, f"The model in {recording}", entry.tasks) if recorded else None
+    if own and not model:
+        player = own
         say("Using the recording's own model.")
     else:
-        player = entry.load_model(model)
+        player = Model.load(entry.model_path(model), [own.task] if own else entry.tasks)
         say_model(entry.model_path(model), shipped=model is None)
 
     def stretch(start: int, stop: int, pictures: bool) -> Iterator[Step]:
         if recorded:
             return recorded.steps(start, stop, pictures)
-        return islice(play(SimulatedDino(pictures=pictures), player.decide, Limits(), seed), start, stop)
+        simulated = SimulatedDino(pictures=pictures, lens=LENSES[player.task.observation])
+        return islice(play(simulated, player.decide, Limits(), seed), start, stop)
 
     stakes = []  # for each step, how much better the best action looks than doing nothing
 

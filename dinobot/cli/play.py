@@ -43,6 +43,7 @@ def play(
     from dinobot.cli.watch import can_watch, paced, sketch
     from dinobot.dino import play as dino
     from dinobot.dino.env import DinoGame, SimulatedDino
+    from dinobot.dino.lens import LENSES
     from dinobot.dino.scoreboard import Scoreboard
     from dinobot.dino.timing import Conditions
     from dinobot.games import find_game
@@ -64,11 +65,12 @@ def play(
     torch.set_num_threads(1)
     limits, board = dino.Limits(games, minutes, max_score), Scoreboard()
     watching = sim and not (headless or as_json) and can_watch()
+    lens = LENSES[player.task.observation]
     env: DinoGame
     if sim:
-        env = SimulatedDino(Conditions(np.array([float(hz)])), pictures=watching or record is not None)
+        env = SimulatedDino(Conditions(np.array([float(hz)])), pictures=watching or record is not None, lens=lens)
     else:
-        env = ChromeDino(Launch(browser, headless), capture, human, notify=say)
+        env = ChromeDino(Launch(browser, headless), capture, human, notify=say, lens=lens)
 
     def progress() -> str:
         return (

@@ -25,7 +25,7 @@ def train(
         Path | None, typer.Option(help="The run folder. The same one again resumes.", show_default="a new one in runs/")
     ] = None,
     seed: options.Seed = 0,
-    preset: Annotated[str | None, typer.Option(help="The settings to start from: default or live.")] = None,
+    preset: Annotated[str | None, typer.Option(help="The settings to start from: default, live or classic.")] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting.")] = None,
     model: Annotated[Path | None, typer.Option(help="Start from this model file or run folder.")] = None,
@@ -42,10 +42,10 @@ def train(
     from dinobot.games import find_game
     from dinobot.learn.run import Budget
     from dinobot.rates import Rate
-    from dinobot.training import Plan, open_run
+    from dinobot.training import Plan, first_settings, open_run
 
     entry = find_game(game)
-    settings = entry.preset(preset or ("live" if live else "default")).changed(_read_changes(config, changes or []))
+    settings = first_settings(entry, preset, live, out).changed(_read_changes(config, changes or []))
     budget = Budget(minutes or (None if steps else DEFAULT_LIVE_MINUTES if live else DEFAULT_MINUTES), steps)
     real_game = None
     if live:

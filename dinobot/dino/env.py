@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from dinobot.dino import observation
 from dinobot.dino.keys import ACTION_NAMES, NOTHING, STEP_MS
+from dinobot.dino.lens import INK, Lens
 from dinobot.dino.scenery import Scenery
 from dinobot.dino.simulator import Simulator
 from dinobot.dino.timing import Conditions
@@ -19,23 +19,24 @@ Outcome = tuple[np.ndarray, float, bool, bool, Info]
 CRASH_REWARD = -1.0
 
 
-def _spaces() -> tuple[gym.spaces.Box, gym.spaces.Discrete]:
-    return gym.spaces.Box(0, 255, observation.SHAPE, np.uint8), gym.spaces.Discrete(len(ACTION_NAMES))
+def _spaces(lens: Lens) -> tuple[gym.spaces.Box, gym.spaces.Discrete]:
+    return gym.spaces.Box(0, 255, lens.shape, np.uint8), gym.spaces.Discrete(len(ACTION_NAMES))
 
 
 class DinoGame(gym.Env):
     """One game of Dino, simulated or real.
 
     Actions: the key to hold for the next 50 ms: 0 nothing, 1 jump, 2 duck.
-    Observation: four frames of 16 x 89; see `dinobot.dino.observation`.
+    Observation: the lens's last four frames, by default of 16 x 89; see `dinobot.dino.lens`.
     Reward: -1 for a crash, which ends the game; otherwise 0.
     Info: `score`, `time_s` since the game began, and the 600 x 150 grey `picture` where there is one.
 
     `step` is `press` and then `advance`. Other work belongs between the two, where it delays no key.
     """
 
-    def __init__(self) -> None:
-        self.observation_space, self.action_space = _spaces()
+    def __init__(self, lens: Lens) -> None:
+        self.lens = lens
+        self.observation_space, self.action_space = _spaces(lens)
         self.setup: Info = {}  # what it is played on
         self.stop_at_s = math.inf  # a game that waits for its user gives up at this time of `clock_s`
 
@@ -62,8 +63,8 @@ class DinoGame(gym.Env):
 class SimulatedDino(DinoGame):
     """The simulator's batch of one. It has no time limit, and draws pictures only if asked to."""
 
-    def __init__(self, conditions: Conditions | None = None, pictures: bool = False) -> None:
-        super().__init__()
+    def __init__(self, conditions: Conditions | None = None, pictures: bool = False, lens: Lens = INK) -> None:
+        super().__init__(lens)
         self._conditions = conditions or Conditions()
         self._scenery = Scenery() if pictures else None
         self._action, self._steps = np.array([NOTHING]), 0
@@ -74,7 +75,7 @@ class SimulatedDino(DinoGame):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
-        self.simulator = Simulator(1, self._conditions, self.np_random)
+        self.simulator = Simulator(1, self._conditions, self.np_random, self.lens)
         return self.simulator.observations[0], self._info()
 
     def press(self, action: int) -> float:
@@ -104,16 +105,16 @@ class SimulatedDinos(VectorEnv):
     delivered like any other, which a time limit needs; the step after it is no transition and must not be learned from.
     """
 
-    def __init__(self, num_envs: int, conditions: Conditions, max_steps: int) -> None:
-        self.num_envs, self._conditions, self._max_steps = num_envs, conditions, max_steps
+    def __init__(self, num_envs: int, conditions: Conditions, max_steps: int, lens: Lens = INK) -> None:
+        self.num_envs, self._conditions, self._max_steps, self._lens = num_envs, conditions, max_steps, lens
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
-        self.single_observation_space, self.single_action_space = _spaces()
+        self.single_observation_space, self.single_action_space = _spaces(lens)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
-        self.simulator = Simulator(self.num_envs, self._conditions, self.np_random)
+        self.simulator = Simulator(self.num_envs, self._conditions, self.np_random, self._lens)
         self._over = np.zeros(self.num_envs, bool)
         return self.simulator.observations, {"score": self.simulator.scores}
 

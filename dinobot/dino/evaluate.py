@@ -6,13 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dinobot.compiled import lean_jit
+from dinobot.dino.crashes import Witness
 from dinobot.dino.keys import NOTHING, STEP_MS
+from dinobot.dino.lens import INK, Lens
+from dinobot.dino.rules import DINO_WIDTH
 from dinobot.dino.simulator import Simulator
 from dinobot.dino.timing import Conditions
 
 BatchPolicy = Callable[[np.ndarray], np.ndarray]  # observations to actions
 GAME_POINTS = 10_000
 MOST_AT_ONCE = 512
+NEAR_PX = 300
 
 
 @dataclass
@@ -22,38 +27,64 @@ class Tally:
     games: int = 0
     steps: int = 0
     key_downs: int = 0
+    idle_key_downs: int = 0  # with no obstacle within NEAR_PX of the dino
 
     @property
-    def key_downs_per_second(self) -> float:
-        return self.key_downs / (self.steps * STEP_MS / 1000)
+    def seconds(self) -> float:
+        """Of game time."""
+        return self.steps * STEP_MS / 1000
 
 
-def play_out(policy: BatchPolicy, simulator: Simulator, tally: Tally, max_steps: float = math.inf) -> Iterator[None]:
+def play_out(
+    policy: BatchPolicy, simulator: Simulator, tally: Tally, max_steps: float = math.inf, witness: Witness | None = None
+) -> Iterator[None]:
     """Play each game to a crash, 10,000 points or `max_steps`, adding to `tally` and yielding after every step."""
     held, counted = np.full(len(simulator.games), NOTHING), np.zeros(len(simulator.games), np.int64)
-    steps = 0
+    numbers, steps = np.arange(len(held)), 0
+    if witness:
+        witness.watch(simulator, numbers)
     while len(held):
         actions = policy(simulator.observations)
+        pressed = np.flatnonzero((actions != held) & (actions != NOTHING))
+        tally.key_downs += len(pressed)
+        tally.idle_key_downs += _count_idle(simulator.games, simulator.obstacles, pressed)
         simulator.step(actions)
+        if witness:
+            witness.watch(simulator, numbers)
         steps += 1
         scores = np.minimum(simulator.scores, GAME_POINTS)
         tally.points += int((scores - counted).sum())
         tally.steps += len(actions)
-        tally.key_downs += int(np.count_nonzero((actions != held) & (actions != NOTHING)))
         held, counted, crashed = actions, scores, simulator.crashed
         if (over := crashed | (scores == GAME_POINTS) | (steps >= max_steps)).any():
             tally.crashes += int(crashed.sum())
             tally.games += int(over.sum())
             simulator.keep(~over)
-            held, counted = held[~over], counted[~over]
+            held, counted, numbers = held[~over], counted[~over], numbers[~over]
         yield
 
 
-def evaluate(policy: BatchPolicy, tally: Tally, points: int, seed: int, rate_hz: float = 60.0) -> Iterator[None]:
+def evaluate(
+    policy: BatchPolicy,
+    tally: Tally,
+    points: int,
+    seed: int,
+    rate_hz: float = 60.0,
+    lens: Lens = INK,
+    witness: Witness | None = None,
+) -> Iterator[None]:
     """Play games from a normal start until `tally` has `points`, yielding after every step. Started games finish."""
     random = np.random.default_rng([seed, *b"eval"])  # a stream that training never draws from
     conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
     while tally.points < points:
         points_per_game = tally.points / tally.games if tally.games else GAME_POINTS
         count = min(math.ceil((points - tally.points) / points_per_game), MOST_AT_ONCE)
-        yield from play_out(policy, Simulator(count, conditions, random), tally)
+        yield from play_out(policy, Simulator(count, conditions, random, lens), tally, witness=witness)
+
+
+@lean_jit
+def _count_idle(games: np.ndarray, obstacles: np.ndarray, rows: np.ndarray) -> int:
+    idle = 0
+    for row in rows:
+        idle += games[row].obstacle_count == 0 or obstacles[row, 0].x - games[row].x - DINO_WIDTH > NEAR_PX
+    return idle

@@ -12,7 +12,6 @@ import numpy as np
 from dinobot.dino.keys import DUCK, JUMP
 from dinobot.dino.rules import HEIGHT, WIDTH
 
-NAME = "ink-16x89"  # model files name the observation that they expect
 CELL, TOP, LEFT = 6, 30, 12
 ROWS, COLUMNS, HISTORY = 16, 88, 4
 FRAME_SHAPE = (ROWS, COLUMNS + 1)

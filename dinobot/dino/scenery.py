@@ -1,12 +1,17 @@
 """Full pictures of a simulated game: ground, clouds, moon, score and the night fade."""
 
+from typing import TYPE_CHECKING
+
 import cv2
 import numpy as np
 
 from dinobot.dino import rules
 from dinobot.dino.figures import FIGURES, dino_figure, obstacle_figure
+from dinobot.dino.observation import Shades, read_shades
 from dinobot.dino.rules import HEIGHT, WIDTH
-from dinobot.dino.simulator import Simulator
+
+if TYPE_CHECKING:
+    from dinobot.dino.simulator import Simulator
 
 PAPER, FAINT, INK = 255, 218, 83
 DARK_PAPER = 36
@@ -34,8 +39,15 @@ class Scenery:
     def __init__(self, dark: bool = False) -> None:
         self.dark = dark
         self._night, self._dusk_ms = 0, -np.inf
+        self._shades = Shades(PAPER, INK)
 
-    def draw(self, simulator: Simulator, index: int = 0) -> np.ndarray:
+    def look(self, simulator: "Simulator", index: int) -> tuple[np.ndarray, Shades]:
+        """The picture, and its shades as live play reads them."""
+        picture = self.draw(simulator, index)
+        self._shades = read_shades(picture) or self._shades
+        return picture, self._shades
+
+    def draw(self, simulator: "Simulator", index: int = 0) -> np.ndarray:
         game, clock, score = simulator.games[index], simulator.clocks[index], int(simulator.scores[index])
         if (night := score // NIGHT_POINTS) != self._night:
             self._night, self._dusk_ms = night, game["running_ms"] if night else -np.inf

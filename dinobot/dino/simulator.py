@@ -6,7 +6,9 @@ from dinobot.compiled import Record, lean_jit
 from dinobot.dino import rules, timing
 from dinobot.dino.figures import FIGURES, SHEET_HEIGHT, SHEET_WIDTH, dino_figure, obstacle_figure
 from dinobot.dino.keys import NOTHING
-from dinobot.dino.observation import CELL, COLUMNS, HISTORY, KEY_COLUMNS, LEFT, ROWS, SHAPE, TOP, to_cells
+from dinobot.dino.lens import INK, Lens
+from dinobot.dino.observation import CELL, COLUMNS, HISTORY, KEY_COLUMNS, LEFT, ROWS, TOP, push, to_cells
+from dinobot.dino.scenery import Scenery
 from dinobot.dino.timing import Conditions
 
 
@@ -25,15 +27,19 @@ STAMPS, STAMP_COLUMNS = _stamps()
 
 
 class Simulator:
-    """A batch of games. Each has its own random state, so its course does not depend on the others."""
+    """A batch of games. Each has its own random state, so its course does not depend on the others.
 
-    def __init__(self, count: int, conditions: Conditions, random: np.random.Generator) -> None:
-        self.conditions = conditions
+    Ink frames are stamped directly. Any other lens looks at full pictures, which is hundreds of times slower.
+    """
+
+    def __init__(self, count: int, conditions: Conditions, random: np.random.Generator, lens: Lens = INK) -> None:
+        self.conditions, self.lens = conditions, lens
         self.games = np.zeros(count, rules.GAME)
         self.obstacles = np.zeros((count, rules.MAX_OBSTACLES), rules.OBSTACLE)
         self.clocks = np.zeros(count, timing.CLOCK)
         self.games["random"], self.clocks["random"] = random.integers(2**64, size=(count, 2), dtype=np.uint64).T
-        self.observations = np.zeros((count, *SHAPE), np.uint8)
+        self.observations = np.zeros((count, *lens.shape), np.uint8)
+        self._sceneries = np.array([None if lens == INK else Scenery() for _ in range(count)])
         self.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
 
     def step(self, actions: np.ndarray, restart: np.ndarray | None = None) -> None:
@@ -41,22 +47,19 @@ class Simulator:
         restart = np.zeros(len(self.games), bool) if restart is None else restart
         before, self.observations = self.observations, np.empty_like(self.observations)
         self.scores = np.empty(len(self.games), np.int64)
-        _step(
-            self.games,
-            self.obstacles,
-            self.clocks,
-            self.conditions,
-            actions,
-            restart,
-            before,
-            self.observations,
-            self.scores,
-        )
+        _step(self.games, self.obstacles, self.clocks, self.conditions, actions, restart, self.scores)
+        if self.lens == INK:
+            return _observe(self.games, self.obstacles, self.clocks, actions, restart, before, self.observations)
+        for index, (scenery, first) in enumerate(zip(self._sceneries, restart, strict=True)):
+            picture, shades = scenery.look(self, index)
+            frame = self.lens.to_frame(picture, shades, NOTHING if first else actions[index])
+            self.observations[index] = push(None if first else before[index], frame)
 
     def keep(self, wanted: np.ndarray) -> None:
         """Drop the other games from the batch."""
         self.games, self.obstacles, self.clocks = self.games[wanted], self.obstacles[wanted], self.clocks[wanted]
         self.observations, self.scores = self.observations[wanted], self.scores[wanted]
+        self._sceneries = self._sceneries[wanted]
 
     @property
     def crashed(self) -> np.ndarray:
@@ -71,8 +74,6 @@ def _step(
     conditions: Conditions,
     actions: np.ndarray,
     restart: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
     scores: np.ndarray,
 ) -> None:
     for index in range(len(games)):
@@ -81,11 +82,24 @@ def _step(
             timing.start(game, clock, conditions)
         elif not game.crashed:
             timing.step(game, obstacles[index], clock, actions[index])
+        scores[index] = rules.score(game)
+
+
+@lean_jit
+def _observe(
+    games: np.ndarray,
+    obstacles: np.ndarray,
+    clocks: np.ndarray,
+    actions: np.ndarray,
+    restart: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+) -> None:
+    for index in range(len(games)):
         newest = after[index, HISTORY - 1]
-        _draw(newest, game, obstacles[index], clock, NOTHING if restart[index] else actions[index])
+        _draw(newest, games[index], obstacles[index], clocks[index], NOTHING if restart[index] else actions[index])
         for age in range(HISTORY - 1):
             _copy(newest if restart[index] else before[index, age + 1], after[index, age])
-        scores[index] = rules.score(game)
 
 
 @lean_jit

@@ -17,6 +17,7 @@ class DQN:
     def __init__(self, model: Model, settings: Settings, device: torch.device) -> None:
         self.settings, self.device = settings, device
         self.online, self.target, self.average = (model.copy() for _ in range(3))
+        self.online.network.hasty = self.target.network.hasty = True
         self._networks = {"online": self.online.network, "target": self.target.network, "average": self.average.network}
         for network in self._networks.values():
             network.to(device)

@@ -16,6 +16,7 @@ from dinobot.learn import tensorfile
 FORMAT = 1
 SETTINGS, METRICS, CURVE = "settings.json", "metrics.jsonl", "curve.png"
 MODEL, CHECKPOINT, LOCK = "model.safetensors", "checkpoint.safetensors", ".lock"
+IMPLIED = {"observation": "ink-16x89"}  # for a folder that does not name these settings
 ANOTHER = "Give --out a new or empty folder."
 
 
@@ -50,10 +51,11 @@ def claim(path: Path, settings: dict[str, Any]) -> Iterator[None]:
         yield
 
 
-def _check_contents(path: Path, settings: dict[str, Any]) -> None:
+def stored_settings(path: Path) -> dict[str, Any]:
+    """Those of the run in this folder; none if it is new or empty."""
     # Hidden files are ours, or a file manager's.
     if not any(not entry.name.startswith(".") for entry in path.glob("*")):
-        return
+        return {}
     try:
         stored = json.loads((path / SETTINGS).read_text(encoding="utf-8-sig"))
         newer, _ = stored["format"] > FORMAT, stored["game"]
@@ -61,6 +63,11 @@ def _check_contents(path: Path, settings: dict[str, Any]) -> None:
         raise DinobotError(f"{path} holds something other than a dinobot run. {ANOTHER}") from None
     if newer:
         raise DinobotError(f"{path} has format {stored['format']}, from a newer dinobot. Upgrade dinobot.")
+    return IMPLIED | stored
+
+
+def _check_contents(path: Path, settings: dict[str, Any]) -> None:
+    stored = stored_settings(path) or settings
     if differences := [
         f"{name}={stored.get(name)}, not {new}" for name, new in settings.items() if stored.get(name) != new
     ]:

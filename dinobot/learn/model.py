@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -73,14 +74,16 @@ class Model:
         return tensorfile.pack("model", weights_of(self.network), header)
 
     @classmethod
-    def from_bytes(cls, content: bytes, name: str, task: Task) -> "Model":
+    def from_bytes(cls, content: bytes, name: str, tasks: Sequence[Task]) -> "Model":
+        """The model in a file's content, which must be for one of these tasks of a game."""
         arrays, header = tensorfile.unpack("model", content, name, REMEDY)
         try:
             game, observation = header["task"]["game"], header["task"]["observation"]
-            if (game, observation) != (task.game, task.observation):
+            task = next((task for task in tasks if (task.game, task.observation) == (game, observation)), None)
+            if not task:
                 raise DinobotError(
                     f"{name} plays {game} from the observation {observation}. "
-                    f"Pass a model for {task.game} that expects {task.observation}."
+                    f"Pass a model for {tasks[0].game} that expects {' or '.join(task.observation for task in tasks)}."
                 )
             with torch.device("meta"):  # nothing is allocated on the header's word
                 network = QNetwork(task, header["width"], header["dueling"])
@@ -90,12 +93,12 @@ class Model:
             raise DinobotError(f"{name} holds a network that this dinobot does not know. {REMEDY}") from None
 
     @classmethod
-    def load(cls, path: Path, task: Task) -> "Model":
+    def load(cls, path: Path, tasks: Sequence[Task]) -> "Model":
         if not path.is_file():
             raise DinobotError(f"There is no model at {path}. {REMEDY}")
         if path.stat().st_size > MOST_BYTES:
             raise DinobotError(f"{path} is over {MOST_BYTES >> 20} MB, too large to be a dinobot model. {REMEDY}")
-        return cls.from_bytes(path.read_bytes(), str(path), task)
+        return cls.from_bytes(path.read_bytes(), str(path), tasks)
 
 
 def weights_of(network: QNetwork) -> tensorfile.Arrays:

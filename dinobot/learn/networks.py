@@ -1,10 +1,15 @@
 """The Q-networks."""
 
+import llvmlite.binding
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from dinobot.learn import sparse
 from dinobot.learn.task import Task
+
+MANY = 16  # smaller batches gain nothing from sparsity or bfloat16, and live play must not wait for a compiler
+HAS_BFLOAT16 = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)  # elsewhere it is emulated, slowly
 
 
 class Strip(nn.Module):
@@ -26,10 +31,13 @@ class Strip(nn.Module):
         self.think = nn.Linear(self.features, self.features)
 
     def feature_maps(self, observations: Tensor) -> list[Tensor]:
-        count, frames, rows, columns = observations.shape
-        strip = observations.reshape(count, frames * rows, 1, columns).contiguous(memory_format=torch.channels_last)
         # Scaling the weights instead of the bytes saves a pass over the largest tensor.
-        near = functional.conv2d(strip.float(), self.near.weight / 64, self.near.bias, self.near.stride).relu_()
+        strips, weight = observations.flatten(1, 2), self.near.weight[:, :, 0] / 64
+        if strips.dtype == torch.uint8 and strips.is_cpu and len(strips) >= MANY:
+            near = sparse.convolve(strips, weight, self.near.bias)
+        else:
+            near = functional.conv1d(strips.float(), weight, self.near.bias, sparse.STRIDE)
+        near = near.relu_()[:, :, None]
         return [near, self.far(near).relu_()]
 
     def forward(self, observations: Tensor) -> Tensor:
@@ -39,7 +47,34 @@ class Strip(nn.Module):
         return self.think(hidden).relu_()
 
 
-BODIES = {"strip": Strip}
+class Atari(nn.Module):
+    """The network of Mnih and others (2015). Its published size is a width of 32."""
+
+    def __init__(self, shape: tuple[int, ...], width: int) -> None:
+        super().__init__()
+        frames, rows, columns = shape
+        self.convolutions = nn.ModuleList()
+        for inputs, maps, size, stride in (
+            (frames, width, 8, 4),
+            (width, 2 * width, 4, 2),
+            (2 * width, 2 * width, 3, 1),
+        ):
+            self.convolutions.append(nn.Conv2d(inputs, maps, size, stride))
+            rows, columns = (rows - size) // stride + 1, (columns - size) // stride + 1
+        self.features = 16 * width
+        self.mix = nn.Linear(rows * columns * 2 * width, self.features)
+
+    def feature_maps(self, observations: Tensor) -> list[Tensor]:
+        maps = [observations.contiguous(memory_format=torch.channels_last) / 255]
+        for convolution in self.convolutions:
+            maps.append(convolution(maps[-1]).relu_())
+        return maps[1:]
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return self.mix(self.feature_maps(observations)[-1].flatten(1)).relu_()
+
+
+BODIES: dict[str, type[Strip | Atari]] = {"strip": Strip, "atari": Atari}
 
 
 class QNetwork(nn.Module):
@@ -50,9 +85,12 @@ class QNetwork(nn.Module):
         self.body = BODIES[task.network](task.shape, width)
         self.head = nn.Linear(self.body.features, task.actions + dueling)
         self.dueling = dueling
+        self.hasty = False  # training sets it: the body may compute in bfloat16. The weights stay float32
 
     def forward(self, observations: Tensor) -> Tensor:
-        outputs = self.head(self.body(observations))
+        with torch.autocast("cpu", enabled=self.hasty and HAS_BFLOAT16 and len(observations) >= MANY):
+            features = self.body(observations)
+        outputs = self.head(features.float())
         if not self.dueling:
             return outputs
         advantages = outputs[:, 1:]

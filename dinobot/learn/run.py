@@ -52,21 +52,20 @@ class Budget:
 class History:
     steps: int = 0
     seconds: float = 0.0
-    best: float = 0.0  # the score that the kept model has shown
     checks: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Run:
     def __init__(self, path: Path, trainer: Trainer, judge: Judge, origin: dict[str, Any]) -> None:
-        self.path, self._trainer, self._judge, self._origin = path, trainer, judge, origin
+        self.path, self.trainer, self._judge, self._origin = path, trainer, judge, origin
         self.history = History()
         if checkpoint := folder.load_checkpoint(path):
             trainer.set_state(checkpoint[0])
-            self.history = History(**checkpoint[1])
+            self.history = History(*(checkpoint[1][name] for name in ("steps", "seconds", "checks")))
 
     def train(self, budget: Budget) -> Generator[History, None, None]:
         """Yield the history after every round."""
-        trainer, history = self._trainer, self.history
+        trainer, history = self.trainer, self.history
         try:
             if budget.spent(history.seconds, history.steps) < 1:
                 trainer.start()
@@ -98,22 +97,24 @@ class Run:
         return last + min(max(last, most // 16), most)
 
     def _check(self) -> None:
-        history, model = self.history, self._trainer.model()
+        history, model = self.history, self.trainer.model()
         self._save_checkpoint()  # first, so that a kill during the check leaves it to be done again
+        best = max((check["score_low"] for check in history.checks), default=0.0)
         score = self._judge.score(model)
         # More training is usually better, so the newer model loses only if it is clearly worse.
-        kept = score.high is None or score.high >= history.best or not (self.path / folder.MODEL).exists()
+        # A check that saw no play at all says nothing for it.
+        reach = score.high if score.high is not None else math.inf if score.low else 0.0
+        kept = reach >= best or not (self.path / folder.MODEL).exists()
         progress = {"steps": history.steps, "seconds": round(history.seconds, 2)}
         scores = {"score": score.value, "score_low": score.low, "score_high": score.high, "kept": kept}
-        history.checks.append(progress | scores | self._trainer.metrics())
-        history.best = max(history.best, score.low)
+        history.checks.append(progress | scores | self.trainer.metrics())
         if kept:
             model.origin = self._origin | progress
             write_whole(self.path / folder.MODEL, model.to_bytes())
         self._save_checkpoint()
 
     def _save_checkpoint(self) -> None:
-        folder.save_checkpoint(self.path, self._trainer.get_state(), vars(self.history))
+        folder.save_checkpoint(self.path, self.trainer.get_state(), vars(self.history))
         folder.save_metrics(self.path, self.history.checks)
 
     def _save(self) -> None:

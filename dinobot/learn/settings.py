@@ -16,10 +16,11 @@ def setting(default: Any, help: str, low: float = 0, high: float = 1, choices: t
 
 @dataclass(frozen=True)
 class Settings:
+    observation: str = setting("ink-16x89", "what the network sees, which also picks the network")
     games: int = setting(1024, "games played at once; a round is one step of each", 1, 16_384)
     updates: int = setting(1, "gradient steps a round", 1, 64)
     batch: int = setting(256, "transitions a gradient step", 1, 16_384)
-    buffer: int = setting(600_000, "transitions that the replay buffer holds", 100, 10_000_000)
+    buffer: int = setting(300_000, "transitions that the replay buffer holds", 100, 10_000_000)
     warmup: int = setting(20_000, "transitions gathered before the first update", 1, 10_000_000)
     priority: float = setting(0.7, "power of a transition's error in its chance of being replayed; 0 is uniform")
     correction: float = setting(1.0, "how fully the loss undoes the bias of that choice")
@@ -35,7 +36,7 @@ class Settings:
     average_rate: float = setting(0.005, "the same for the averaged weights, which are the model", 1e-6, 1)
     explore_least: float = setting(0.001, "chance of a random action in the calmest game", 1e-9, 1)
     explore_most: float = setting(0.05, "chance of a random action in the wildest game", 1e-9, 1)
-    margin: float = setting(0.2, "how much better than action 0 another must look to be taken, in outputs", 0, 100)
+    margin: float = setting(0.1, "how much better than action 0 another must look to be taken, in outputs", 0, 100)
     check_steps: int = setting(2_000_000, "most steps between two checks of the model", 100, 10**9)
 
     def __post_init__(self) -> None:
@@ -77,7 +78,7 @@ def _convert(entry: dataclasses.Field, value: Any) -> Any:
 def _check(entry: dataclasses.Field, value: Any) -> None:
     low, high, choices = (entry.metadata[key] for key in ("low", "high", "choices"))
     if entry.type is str:
-        fits, wanted = value in choices, " or ".join(choices)
+        fits, wanted = value in choices or not choices, " or ".join(choices)  # the game checks the others
     elif entry.type is bool:
         fits, wanted = isinstance(value, bool), "true or false"
     else:

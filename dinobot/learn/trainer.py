@@ -88,11 +88,12 @@ class DQNTrainer:
         }
 
     def get_state(self) -> Arrays:
-        return self.learner.get_state() | {"steps": np.array(self.steps)}
+        return self.learner.get_state() | {"steps": np.array(self.steps), "scores": np.array(self.scores, np.int64)}
 
     def set_state(self, state: Arrays) -> None:
         self.learner.set_state(state)
         self.steps = int(state["steps"])
+        self.scores.extend(int(score) for score in state.get("scores", ()))
 
     def _store(self, played: Played) -> None:
         self.replay.add(played.round)

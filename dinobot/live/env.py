@@ -10,7 +10,8 @@ import wakepy
 
 from dinobot.dino.env import CRASH_REWARD, DinoGame, Info, Outcome
 from dinobot.dino.keys import NOTHING, STEP_MS
-from dinobot.dino.observation import push, to_frame
+from dinobot.dino.lens import INK, Lens
+from dinobot.dino.observation import push
 from dinobot.errors import DinobotError
 from dinobot.live.browser import Launch, open_browser
 from dinobot.live.devtools import BrowserCrashed
@@ -38,8 +39,9 @@ class ChromeDino(DinoGame):
         capture: bool = True,
         human: bool = False,
         notify: Callable[[str], None] = lambda message: None,
+        lens: Lens = INK,
     ) -> None:
-        super().__init__()
+        super().__init__(lens)
         self._launch, self._capture, self._human, self._notify = launch or Launch(), capture, human, notify
         self._session: ExitStack | None = None
         self._restarts = 0
@@ -128,7 +130,7 @@ class ChromeDino(DinoGame):
         view = self.sight.look()
         self._taken_at = view.taken_at
         self._observation: np.ndarray | None = push(
-            self._observation, to_frame(view.picture, view.shades, self._action)
+            self._observation, self.lens.to_frame(view.picture, view.shades, self._action)
         )
         self._info: Info = {
             "score": reading.score,

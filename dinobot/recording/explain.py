@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from dinobot.dino.observation import COLUMNS
+from dinobot.dino.lens import LENSES, Lens
 from dinobot.learn.model import Model
 from dinobot.recording.file import PART_STEPS, Recording, parts_of
 
@@ -33,6 +33,10 @@ class Explainer:
     recording: Recording
     model: Model  # the recording's own
     other: Model | None = None
+
+    @property
+    def lens(self) -> Lens:
+        return LENSES[self.model.task.observation]
 
     def part(self, number: int) -> Explained:
         steps, observations, pictures = self.recording.part(number)
@@ -66,6 +70,6 @@ def importance(model: Model, observations: np.ndarray, actions: np.ndarray) -> n
     outputs = model.network(inputs)
     lead = outputs[np.arange(len(actions)), actions.astype(np.int64)] - outputs.mean(1)
     (gradient,) = torch.autograd.grad(lead.sum(), inputs)
-    heat = (gradient * inputs.detach()).abs().sum(1)[..., :COLUMNS].numpy()
+    heat = (gradient * inputs.detach()).abs().sum(1)[..., : LENSES[model.task.observation].columns].numpy()
     # The floor keeps a step in which nothing mattered dark.
     return (255 * heat / np.maximum(heat.max(axis=(1, 2), keepdims=True), 0.25)).astype(np.uint8)

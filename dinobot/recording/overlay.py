@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 
 from dinobot.dino.keys import ACTION_NAMES
-from dinobot.dino.observation import CELL, COLUMNS, ROWS, VIEW
+from dinobot.dino.lens import Lens
 from dinobot.dino.rules import HEIGHT, WIDTH
 from dinobot.recording.explain import Explained
 
 SIZE = (640, 320)
-SEEN_CELL = 4  # pixels a cell, where the observation is shown
 Colour = tuple[int, int, int]
 PAGE, TEXT, SOFT, RULE = (255, 255, 255), (34, 34, 34), (102, 102, 102), (221, 221, 221)
 HEAT, OTHER = (242, 96, 12), (147, 64, 214)
@@ -53,15 +52,17 @@ def _chart_y(risks: np.ndarray) -> np.ndarray:
 class Overlay:
     """Draws steps in order, since its chart shows the last three seconds."""
 
-    def __init__(self) -> None:
+    def __init__(self, lens: Lens) -> None:
+        self._lens, seen_height = lens, CHART_BOTTOM - CHART_TOP
+        self._seen_size = (seen_height * lens.area.width // lens.area.height, seen_height)
         self._risks: deque[np.ndarray] = deque(maxlen=CHART_STEPS)
         self._game = -1
-        self._heat_colour = np.full((ROWS * CELL, COLUMNS * CELL, 3), HEAT, np.uint8)
+        self._heat_colour = np.full((lens.area.height, lens.area.width, 3), HEAT, np.uint8)
         self._backdrop = np.full((SIZE[1], SIZE[0], 3), PAGE, np.uint8)
         _paste(self._backdrop, _label("What the network sees", SOFT, 200), 16, 184)
         _paste(self._backdrop, _label("Chance of crashing (log)", SOFT, 204), CHART_LEFT - 4, 184)
         cv2.rectangle(self._backdrop, (19, 27), (20 + WIDTH, 28 + HEIGHT), RULE)
-        cv2.rectangle(self._backdrop, (19, CHART_TOP - 1), (20 + COLUMNS * SEEN_CELL, CHART_BOTTOM), RULE)
+        cv2.rectangle(self._backdrop, (19, CHART_TOP - 1), (20 + self._seen_size[0], CHART_BOTTOM), RULE)
         for y in _chart_y(np.array([1, 1e-2, 1e-4, 1e-6])).round().astype(int).tolist():
             cv2.line(self._backdrop, (CHART_LEFT, y), (CHART_RIGHT, y), RULE)
 
@@ -79,11 +80,9 @@ class Overlay:
             _paste(frame, _label("Orange: what mattered", HEAT, 204), 416, 4)
         _paste(frame, self._game_picture(part.pictures[index], part.heat[index]), 20, 28)
 
-        seen = (255 - (part.observations[index, :, :, :COLUMNS] * TRAIL).max(0) * 0.87).astype(np.uint8)
+        seen = (255 - (part.observations[index, :, :, : self._lens.columns] * TRAIL).max(0) * 0.87).astype(np.uint8)
         seen = cv2.cvtColor(seen, cv2.COLOR_GRAY2RGB)
-        _paste(
-            frame, cv2.resize(seen, None, fx=SEEN_CELL, fy=SEEN_CELL, interpolation=cv2.INTER_NEAREST), 20, CHART_TOP
-        )
+        _paste(frame, cv2.resize(seen, self._seen_size, interpolation=cv2.INTER_NEAREST), 20, CHART_TOP)
 
         xs = np.linspace(CHART_LEFT, CHART_RIGHT, CHART_STEPS)[-len(self._risks) :]
         ys = _chart_y(np.array(self._risks))
@@ -97,6 +96,8 @@ class Overlay:
 
     def _game_picture(self, picture: np.ndarray, heat: np.ndarray) -> np.ndarray:
         coloured = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
-        glow = cv2.resize(heat.astype(np.float32) / 255, None, fx=CELL, fy=CELL)
-        coloured[VIEW] = cv2.blendLinear(self._heat_colour, coloured[VIEW], glow, 1 - glow)
+        left, top, width, height = self._lens.area
+        glow = cv2.resize(heat.astype(np.float32) / 255, (width, height))
+        area = coloured[top : top + height, left : left + width]
+        area[:] = cv2.blendLinear(self._heat_colour, area, glow, 1 - glow)
         return coloured

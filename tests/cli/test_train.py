@@ -76,15 +76,24 @@ def test_a_short_training_learns_to_play(cli):
     assert result["points"] / max(result["crashes"], 1) > 2000  # random keys make about 45
 
 
-def test_a_clearly_worse_model_does_not_replace_the_best():
-    settings, crashes = DINO.preset("default").changed({"games": 8, "warmup": 8, "batch": 8}), iter([50, 2, 3, 60])
+@pytest.mark.parametrize("last", [(1000, 60), (0, 0)], ids=["clearly worse", "no game to judge by"])
+def test_a_model_without_a_claim_does_not_replace_the_best(last):
+    settings = DINO.preset("default").changed({"games": 8, "warmup": 8, "batch": 8})
+    tallies = iter([(1000, 50), (1000, 2), (1000, 3), last])
     with open_run(Plan(DINO, settings), Path("run")) as opened:
-        run = Run(opened.path, opened._trainer, Judge("score", lambda _: per_event(1000, next(crashes)), 160), {})
+        run = Run(opened.path, opened.trainer, Judge("score", lambda _: per_event(*next(tallies)), 160), {})
         for history in run.train(Budget(steps=10_000)):
             if len(history.checks) == 4:
                 break
     assert [check["kept"] for check in checks()] == [True, True, True, False]
     assert DINO.load_model(Path("run")).origin["steps"] == checks()[2]["steps"]
+
+
+def test_a_run_resumes_with_its_own_settings_unless_a_preset_is_named(cli, refused):
+    cli("train", "--steps", 640, "--out", "run", *QUICK)
+    assert json.loads(cli("train", "--steps", 700, "--out", "run", "--json")[1])["steps"] == 11 * 64
+    assert "games=64" in refused("train", "--out", "run", "--preset", "default")
+    assert "batch=32, not 16" in refused("train", "--out", "run", "--set", "batch=16")
 
 
 def test_a_folder_with_other_settings_or_other_contents_is_left_alone(cli, refused):
@@ -120,6 +129,7 @@ def test_a_spoilt_checkpoint_does_not_cost_the_model(cli, refused, spoil):
         (["--set", "batch=2.5"], "whole number"),
         (["--set", "discount=nan"], "discount cannot be"),
         (["--set", "loss=square"], "cross-entropy or huber"),
+        (["--set", "observation=sonar"], "ink-16x89 or grey-84x84"),
         (["--set", "double=maybe"], "true or false"),
         (["--set", "batch"], "NAME=VALUE"),
         (["--set", "buffer=100"], "too small"),

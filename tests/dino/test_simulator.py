@@ -101,7 +101,7 @@ def test_doing_nothing_ends_every_game_at_the_first_cactus():
 def test_the_shipped_model_finishes_its_games_at_every_frame_rate(shipped, rate_hz):
     tally = finished(shipped.act, 30 * GAME_POINTS, rate_hz)
     assert tally.points / max(tally.crashes, 1) >= 100_000
-    assert tally.key_downs_per_second < 3
+    assert tally.key_downs / tally.seconds < 3
 
 
 def test_the_game_needs_neither_torch_nor_a_browser():

@@ -12,19 +12,19 @@ from dinobot.learn import tensorfile
 from dinobot.learn.model import Model
 from dinobot.learn.settings import Settings
 
-OBSERVATIONS = np.random.default_rng(0).integers(256, size=(64, *DINO.task.shape), dtype=np.uint8)
+OBSERVATIONS = np.random.default_rng(0).integers(256, size=(64, *DINO.tasks[0].shape), dtype=np.uint8)
 
 
 @pytest.mark.parametrize("changes", [{}, {"loss": "huber", "dueling": True, "width": 8, "margin": 0.01}])
 def test_a_saved_model_decides_as_before(changes):
-    model = Model.untrained(DINO.task, Settings().changed(changes), seed=1)
-    again = Model.from_bytes(model.to_bytes(), "it", DINO.task)
+    model = Model.untrained(DINO.tasks[0], Settings().changed(changes), seed=1)
+    again = Model.from_bytes(model.to_bytes(), "it", DINO.tasks)
     np.testing.assert_equal(again.decide(OBSERVATIONS), model.decide(OBSERVATIONS))
 
 
 @pytest.mark.parametrize(("lead", "legal", "chosen"), [(0.4, None, 0), (0.6, None, 2), (0.4, [False, True, True], 2)])
 def test_another_action_must_beat_doing_nothing_by_the_margin(lead, legal, chosen):
-    model = Model.untrained(DINO.task, Settings(dueling=False, margin=0.5), seed=0)
+    model = Model.untrained(DINO.tasks[0], Settings(dueling=False, margin=0.5), seed=0)
     model.network.head.weight.data.zero_()
     model.network.head.bias.data = torch.tensor([0, 0, lead])
     assert model.decide(OBSERVATIONS[:1], legal and np.array([legal]))[0] == chosen
@@ -60,7 +60,7 @@ def retasked(model, **changes):
         (lambda model: tensorfile.pack("checkpoint", {"w": np.zeros(3)}, {}), "not a dinobot model"),
         (lambda model: model.to_bytes().replace(b'format\\": 1', b'format\\": 9'), "newer dinobot"),
         (lambda model: retasked(model, game="othello"), "plays othello"),
-        (lambda model: retasked(model, observation="grey-84"), "grey-84"),
+        (lambda model: retasked(model, observation="sonar"), "sonar"),
         (lambda model: dataclasses.replace(model, width=10**5).to_bytes(), "does not know"),
     ],
 )

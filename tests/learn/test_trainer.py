@@ -86,18 +86,24 @@ def test_the_learner_finds_the_known_values(game, changes):
 
 
 def test_one_thread_and_two_give_the_same_model():
-    one, two = (trained(DINO.task, DINO.actor, SMALL, 40, threads) for threads in (1, 2))
+    one, two = (trained(DINO.tasks[0], DINO.actor, SMALL, 40, threads) for threads in (1, 2))
     assert one.learner.updates > 10
     assert one.model().to_bytes() == two.model().to_bytes()
 
 
 def test_a_restored_learner_takes_the_same_next_step():
-    first, second = trained(DINO.task, DINO.actor, SMALL, 40), trained(DINO.task, DINO.actor, SMALL, 0)
+    first, second = trained(DINO.tasks[0], DINO.actor, SMALL, 40), trained(DINO.tasks[0], DINO.actor, SMALL, 0)
     second.set_state(first.get_state())
     batch = first.replay.sample(32, np.random.default_rng(0))
     for trainer in (first, second):
         trainer.learner.update(batch, 0.01)
     np.testing.assert_equal(second.get_state(), first.get_state())
+
+
+def test_a_restored_trainer_knows_the_games_that_a_live_check_rests_on():
+    first, second = trained(DINO.tasks[0], DINO.actor, SMALL, 80), trained(DINO.tasks[0], DINO.actor, SMALL, 0)
+    second.set_state(first.get_state())
+    assert list(second.scores) == list(first.scores) != []
 
 
 @pytest.mark.parametrize("name", ["tpu", "meta", "", "cuda:99"])

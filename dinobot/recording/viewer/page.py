@@ -9,14 +9,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from dinobot.dino import observation
 from dinobot.dino.keys import ACTION_NAMES, STEP_MS
 from dinobot.recording.explain import Explainer
 from dinobot.recording.file import PART_STEPS
 
 
 def overview(explainer: Explainer, wanted: range, other_name: str | None, differing: list[int]) -> dict[str, Any]:
-    recording = explainer.recording
+    recording, lens = explainer.recording, explainer.lens
     return {
         "name": recording.path.name,
         "header": recording.header,
@@ -29,9 +28,7 @@ def overview(explainer: Explainer, wanted: range, other_name: str | None, differ
         "partSteps": PART_STEPS,
         "stepMs": STEP_MS,
         "actions": ACTION_NAMES,
-        "view": {
-            name.lower(): getattr(observation, name) for name in ("LEFT", "TOP", "CELL", "ROWS", "COLUMNS", "HISTORY")
-        },
+        "view": {"history": lens.shape[0], "rows": lens.shape[1], "columns": lens.columns, **lens.area._asdict()},
     }
 
 

@@ -101,7 +101,7 @@ function drawPictures(part, index) {
   const glow = stencil(part.heat, index, colour("heat"));
   heat.globalAlpha = 1;
   for (let coat = 0; coat < 2; coat++) heat.drawImage(glow, 0, 0);
-  if ($("glow").checked) game.drawImage(glow, view.left, view.top, view.columns * view.cell, view.rows * view.cell);
+  if ($("glow").checked) game.drawImage(glow, view.left, view.top, view.width, view.height);
 }
 
 function drawChart() {
@@ -275,7 +275,10 @@ $("otherwise").textContent = header.human ? "The chances are those of the model,
 $("differing").textContent = `▮ ${facts.differing.length.toLocaleString("en")} steps differ`;
 $("differing").hidden = $("difference-key").hidden = !facts.other;
 Object.assign($("seek"), { min: first, max: last });
-for (const id of ["seen", "heat"]) Object.assign($(id), { width: view.columns, height: view.rows });
+for (const id of ["seen", "heat"]) {
+  Object.assign($(id), { width: view.columns, height: view.rows });
+  $(id).style.aspectRatio = view.width / view.height;
+}
 facts.actions.forEach((name, action) => {
   const key = element("div", { className: "key" }, element("b", {}, ["", "↑ ", "↓ "][action] + name), element("span", {}));
   key.style.setProperty("--colour", `var(--${name})`);
