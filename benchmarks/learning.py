@@ -5,6 +5,7 @@ import statistics
 import tempfile
 
 from benchmarks.command import dinobot
+from benchmarks.scoring import claimed
 
 parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to `dinobot train`.")
 parser.add_argument("--minutes", type=float, default=1)
@@ -17,8 +18,7 @@ for seed in range(1, arguments.seeds + 1):
     with tempfile.TemporaryDirectory() as folder:
         trained = dinobot("train", "--minutes", arguments.minutes, "--seed", seed, "--out", folder, *others)
         result = dinobot("eval", "--model", folder, "--points", arguments.points)
-    # A figure must rest on three times as many points as it claims.
-    figures.append(result["points"] / max(result["crashes"], 3))
+    figures.append(claimed(result["points"], result["crashes"]))
     print(
         f"seed {seed}: {trained['steps']:,} steps, {trained['peak_mb']} MB; "
         f"{result['crashes']} crashes in {result['points']:,} points, evaluated in {result['wall_s']} s",
