@@ -57,7 +57,7 @@ def measure(job: tuple[dict, int, int]) -> tuple[float, float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=2_000_000)
+    parser.add_argument("--steps", type=int, default=1_000_000)
     parser.add_argument("--processes", type=int, default=2)
     arguments = parser.parse_args()
     with multiprocessing.get_context("spawn").Pool(arguments.processes) as pool:

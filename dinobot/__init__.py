@@ -1,3 +1,3 @@
 """A DQN that plays Chrome's Dino game by looking at the screen and pressing keys."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

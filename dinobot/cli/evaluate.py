@@ -17,7 +17,7 @@ def evaluate(
     points: Annotated[int, typer.Option(min=1, max=10**10, help="Play until the games total this.")] = 1_000_000,
     hz: options.RateHz = 60,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Say what each crash was, and until when it could be avoided.")
+        bool, typer.Option("--explain", help="Say what the first 100 crashes were, and until when avoidable.")
     ] = False,
     seed: options.Seed = 0,
     threads: options.Threads = 2,

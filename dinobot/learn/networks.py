@@ -9,7 +9,14 @@ from dinobot.learn import sparse
 from dinobot.learn.task import Task
 
 MANY = 16  # smaller batches gain nothing from sparsity or bfloat16, and live play must not wait for a compiler
-HAS_BFLOAT16 = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)  # elsewhere it is emulated, slowly
+try:
+    HAS_BFLOAT16 = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)  # emulating it is slow
+except RuntimeError:  # LLVM cannot ask every CPU
+    HAS_BFLOAT16 = False
+
+
+def _suits_sparse(strips: Tensor) -> bool:
+    return strips.dtype == torch.uint8 and strips.is_cpu and len(strips) >= MANY
 
 
 class Strip(nn.Module):
@@ -33,7 +40,7 @@ class Strip(nn.Module):
     def feature_maps(self, observations: Tensor) -> list[Tensor]:
         # Scaling the weights instead of the bytes saves a pass over the largest tensor.
         strips, weight = observations.flatten(1, 2), self.near.weight[:, :, 0] / 64
-        if strips.dtype == torch.uint8 and strips.is_cpu and len(strips) >= MANY:
+        if _suits_sparse(strips):
             near = sparse.convolve(strips, weight, self.near.bias)
         else:
             near = functional.conv1d(strips.float(), weight, self.near.bias, sparse.STRIDE)

@@ -71,5 +71,6 @@ def importance(model: Model, observations: np.ndarray, actions: np.ndarray) -> n
     lead = outputs[np.arange(len(actions)), actions.astype(np.int64)] - outputs.mean(1)
     (gradient,) = torch.autograd.grad(lead.sum(), inputs)
     heat = (gradient * inputs.detach()).abs().sum(1)[..., : LENSES[model.task.observation].columns].numpy()
-    # The floor keeps a step in which nothing mattered dark.
-    return (255 * heat / np.maximum(heat.max(axis=(1, 2), keepdims=True), 0.25)).astype(np.uint8)
+    # The floor keeps a step in which nothing mattered dark. Values move far less than logits do.
+    floor = 0.002 if model.loss == "huber" else 0.25
+    return (255 * heat / np.maximum(heat.max(axis=(1, 2), keepdims=True), floor)).astype(np.uint8)

@@ -102,6 +102,14 @@ def test_the_shipped_model_finishes_its_games_at_every_frame_rate(shipped, rate_
     tally = finished(shipped.act, 30 * GAME_POINTS, rate_hz)
     assert tally.points / max(tally.crashes, 1) >= 100_000
     assert tally.key_downs / tally.seconds < 3
+    assert tally.idle_key_downs < 0.1 * tally.key_downs
+
+
+def test_key_downs_are_idle_until_the_first_cactus_is_within_300_px():
+    tally = finished(lambda observations: np.where(observations[:, -1, -1, -1], NOTHING, DUCK), 5000)
+    assert tally.key_downs / tally.seconds == pytest.approx(10, rel=0.02)
+    # The last 300 px pass at a little under 6 px a frame, in about 0.9 s.
+    assert (tally.key_downs - tally.idle_key_downs) / tally.games == pytest.approx(9, abs=1)
 
 
 def test_the_game_needs_neither_torch_nor_a_browser():

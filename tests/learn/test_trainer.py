@@ -91,6 +91,13 @@ def test_one_thread_and_two_give_the_same_model():
     assert one.model().to_bytes() == two.model().to_bytes()
 
 
+def test_the_trained_model_decides_in_full_precision_whatever_the_batch():
+    trainer = trained(DINO.tasks[0], DINO.actor, SMALL, 40)
+    model, observations = trainer.model(), trainer.replay.sample(32, np.random.default_rng(0)).observations
+    one_by_one = np.concatenate([model.decide(observation[None])[1] for observation in observations])
+    np.testing.assert_allclose(model.decide(observations)[1], one_by_one, atol=1e-5)
+
+
 def test_a_restored_learner_takes_the_same_next_step():
     first, second = trained(DINO.tasks[0], DINO.actor, SMALL, 40), trained(DINO.tasks[0], DINO.actor, SMALL, 0)
     second.set_state(first.get_state())
