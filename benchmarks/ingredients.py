@@ -51,7 +51,7 @@ def measure(job: tuple[dict, int, int]) -> tuple[float, float]:
     trainer.start()
     while trainer.steps < steps:
         trainer.advance(trainer.steps / steps)
-    tally = tally_of(trainer.model(), 1_500_000)
+    tally = tally_of(trainer.model(), 1_000_000)
     return claimed(tally.points, tally.crashes), tally.key_downs / tally.seconds
 
 

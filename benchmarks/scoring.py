@@ -1,19 +1,25 @@
-"""Points per crash, as `dinobot eval` counts them, on no more points than a figure needs."""
+"""Points per crash, in games like those of `dinobot eval`, on no more points than a figure needs."""
 
-from dinobot.dino.evaluate import Tally, evaluate
+import math
+
+import numpy as np
+
+from dinobot.dino.evaluate import GAME_POINTS, MOST_AT_ONCE, Tally, play_out
 from dinobot.dino.lens import LENSES
+from dinobot.dino.simulator import Simulator
+from dinobot.dino.timing import Conditions
 from dinobot.learn.model import Model
 
 ENOUGH_CRASHES = 20
 
 
-def tally_of(model: Model, most_points: int) -> Tally:
-    """Play ever more points, until there have been 20 crashes or `most_points`."""
-    tally, points = Tally(), 1000
-    while tally.crashes < ENOUGH_CRASHES and tally.points < most_points:
-        for _ in evaluate(model.act, tally, min(points, most_points), points, lens=LENSES[model.task.observation]):
+def tally_of(model: Model, points: int) -> Tally:
+    """Play as many games as would make `points` without a crash; fewer once there have been 20 crashes."""
+    tally, random, games = Tally(), np.random.default_rng([0, *b"eval"]), math.ceil(points / GAME_POINTS)
+    while tally.crashes < ENOUGH_CRASHES and tally.games < games:
+        count, lens = min(games - tally.games, MOST_AT_ONCE), LENSES[model.task.observation]
+        for _ in play_out(model.act, Simulator(count, Conditions(), random, lens), tally):
             pass
-        points = round(1.3 * ENOUGH_CRASHES * claimed(tally.points, tally.crashes)) + points
     return tally
 
 
