@@ -77,7 +77,7 @@ def draw(curves: dict[tuple[str, int], list[dict]], path: Path) -> None:
     axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    axes.legend(frameon=False)
+    figure.legend(frameon=False, loc="outside upper center", ncols=2)
     figure.savefig(path, dpi=100)
 
 
