@@ -11,7 +11,8 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from dinobot.dino.env import CRASH_REWARD, SimulatedDino
 from dinobot.dino.simulator import Simulator
-from dinobot.games import DINO, PRACTICE, PRACTICE_STEPS
+from dinobot.games import DINO
+from dinobot.games.dino import PRACTICE, PRACTICE_STEPS
 from dinobot.learn.model import Model
 from dinobot.learn.networks import Strip
 from dinobot.learn.settings import Settings

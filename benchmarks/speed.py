@@ -6,6 +6,7 @@ from unittest.mock import patch
 import torch
 
 from dinobot.games import DINO
+from dinobot.games.dino import practise
 from dinobot.learn import networks
 from dinobot.learn.model import Model
 from dinobot.learn.trainer import DQNTrainer
@@ -17,7 +18,7 @@ def steps_per_second(preset: str, threads: int) -> float:
     # A small buffer is soon full. Until then, the system's first touch of its memory would be timed too.
     settings = DINO.preset(preset).changed({"buffer": 50 * DINO.preset(preset).games, "warmup": 100})
     model = Model.untrained(DINO.task(settings.observation), settings, 0)
-    trainer = DQNTrainer(model, DINO.actor, settings, 0, torch.device("cpu"), threads)
+    trainer = DQNTrainer(model, practise, settings, 0, torch.device("cpu"), threads)
     trainer.start()
     while trainer.steps < 1.2 * settings.buffer:
         trainer.advance(0)

@@ -1,9 +1,11 @@
-"""Confidence bounds for how often a rare thing happens."""
+"""Confidence bounds for how often a thing happens."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+
+ONE_SIDED, TWO_SIDED = 1.645, 1.96  # standard deviations, for 95% confidence
 
 
 class Rate(NamedTuple):
@@ -30,3 +32,11 @@ def _mean_for(count: int, chance: float) -> float:
         too_likely = np.exp(counts * math.log(mean) - mean - log_factorials).sum() > chance
         low, high = (mean, high) if too_likely else (low, mean)
     return mean
+
+
+def share(successes: float, trials: int, deviations: float = ONE_SIDED) -> Rate:
+    """A proportion, with Wilson's bounds."""
+    value, spread = successes / trials, deviations**2 / trials
+    middle, reach = value + spread / 2, math.sqrt(spread * value * (1 - value) + spread**2 / 4)
+    low, high = ((middle + side * reach) / (1 + spread) for side in (-1, 1))
+    return Rate(value, low if successes else 0.0, high if successes < trials else 1.0)

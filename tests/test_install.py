@@ -47,7 +47,7 @@ def test_it_plays_and_replays_when_installed_outside_the_checkout(source):
         source(),
     )
     installed = os.environ | {"PYTHONPATH": str(Path("site").absolute())}
-    found = run(sys.executable, "-c", "from dinobot.games import SHIPPED; print(SHIPPED)", env=installed)
+    found = run(sys.executable, "-c", "from dinobot.games.game import SHIPPED; print(SHIPPED)", env=installed)
     assert Path(found.strip()) == Path("site/dinobot/models").absolute()
     played = run("site/bin/dinobot", "play", "--games", 1, "--max-score", 30, "--record", "g", "--json", env=installed)
     assert json.loads(played)["games"][0]["score"] >= 30

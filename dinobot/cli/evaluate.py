@@ -9,34 +9,60 @@ from dinobot.cli import options
 
 if TYPE_CHECKING:
     from dinobot.dino.crashes import Crash
+    from dinobot.learn.model import Model
 
 
 def evaluate(
+    context: typer.Context,
     game: options.GameName = "dino",
     model: options.ModelPath = None,
-    points: Annotated[int, typer.Option(min=1, max=10**10, help="Play until the games total this.")] = 1_000_000,
+    points: Annotated[int, options.dino(min=1, max=10**10, help="Play until the games total this.")] = 1_000_000,
     hz: options.RateHz = 60,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Say what the first 100 crashes were, and until when avoidable.")
+        bool, options.dino("--explain", help="Say what the first 100 crashes were, and until when avoidable.")
     ] = False,
+    against: Annotated[
+        str, options.boards(metavar="WHO", help="random, win-or-block, mcts, mcts:ROLLOUTS, shipped, or a model.")
+    ] = "random",
+    games: Annotated[int, options.boards(min=1, max=10**6, help="Games to play, colours alternating.")] = 200,
+    opening: Annotated[
+        int | None,
+        options.boards(min=0, max=30, help="Random moves before each pair of games.", show_default="0; for a model, 4"),
+    ] = None,
+    search: options.Search = 0,
     seed: options.Seed = 0,
     threads: options.Threads = 2,
     as_json: options.Json = False,
 ) -> None:
-    """Measure a model's points per crash on the simulator, from a normal start and under live timing."""
+    """Measure a model: Dino's points per crash on the simulator, or a match at a board game."""
+    import numpy as np
     import torch
 
-    from dinobot.cli.output import Status, counted, per_crash, report, say_model
+    from dinobot.boards.thinker import Thinker
+    from dinobot.cli.match import find_rival, show_match
+    from dinobot.cli.output import say_model
+    from dinobot.games import DINO, find_game
+
+    entry = find_game(game)
+    options.refuse_foreign(context, entry.name)
+    player = entry.load_model(model)
+    torch.set_num_threads(threads)
+    if entry is DINO:
+        say_model(entry.model_path(model), shipped=model is None)
+        return _count_crashes(player, points, hz, explain, seed, as_json)
+    thinker, random = Thinker(player, search), np.random.default_rng([seed, *b"eval"])
+    rival = find_rival(entry, thinker, against, random)
+    say_model(entry.model_path(model), shipped=model is None)
+    show_match(thinker, rival, against, games, opening, random, as_json)
+
+
+def _count_crashes(player: "Model", points: int, hz: int, explain: bool, seed: int, as_json: bool) -> None:
+    from dinobot.cli.output import Status, counted, per_crash, report
     from dinobot.dino import evaluate as dino
     from dinobot.dino.crashes import Witness
     from dinobot.dino.lens import LENSES
-    from dinobot.games import find_game
     from dinobot.rates import per_event
 
-    entry = find_game(game)
-    player = entry.load_model(model)
-    say_model(entry.model_path(model), shipped=model is None)
-    torch.set_num_threads(threads)
     began_at, tally, witness = time.monotonic(), dino.Tally(), Witness() if explain else None
 
     def progress() -> str:

@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 from dinobot import __version__
-from dinobot.cli import doctor, evaluate, maps, play, replay, train
+from dinobot.cli import analyse, doctor, evaluate, maps, play, replay, train
 from dinobot.errors import DinobotError
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command("play")(play.play)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
+app.command("analyse")(analyse.analyse)
 app.command("replay")(replay.replay)
 app.command("maps")(maps.maps)
 app.command("doctor")(doctor.doctor)
@@ -24,7 +25,10 @@ app.command("doctor")(doctor.doctor)
 def overview(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
-    """A neural network that plays Chrome's Dino game by looking at the screen and pressing keys."""
+    """A neural network that plays Chrome's Dino game by looking at the screen and pressing keys.
+
+    The same learner plays Connect 4 and Othello.
+    """
     if version or not context.invoked_subcommand:
         print(f"dinobot {__version__}" if version else context.get_help())
         raise typer.Exit

@@ -1,8 +1,9 @@
 """`dinobot maps`"""
 
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,17 +11,26 @@ from dinobot.cli import options
 from dinobot.errors import DinobotError
 from dinobot.files import check_output
 
+if TYPE_CHECKING:
+    import numpy as np
+
+    from dinobot.games.game import Game
+
 
 def maps(
+    context: typer.Context,
     out: Annotated[Path, typer.Option(help="The PNG to write.")],
     game: options.GameName = "dino",
     model: Annotated[
         Path | None, typer.Option(help="A model file or a run folder.", show_default="the recording's, or the shipped")
     ] = None,
-    recording: Annotated[Path | None, typer.Option(help="Take the steps from here instead of the simulator.")] = None,
+    recording: Annotated[Path | None, options.dino(help="Take the steps from here instead of the simulator.")] = None,
     step: Annotated[
         int | None,
-        typer.Option(min=0, max=10**6, help="The step to draw.", show_default="the first where the choice matters"),
+        options.dino(min=0, max=10**6, help="The step to draw.", show_default="the first where the choice matters"),
+    ] = None,
+    moves: Annotated[
+        str | None, options.boards(help="Draw the position after these.", show_default="one from a game of its own")
     ] = None,
     steps: Annotated[int, typer.Option(min=1, max=10**6, help="Count empty maps over this many steps.")] = 5000,
     seed: options.Seed = 0,
@@ -28,23 +38,64 @@ def maps(
     as_json: options.Json = False,
 ) -> None:
     """Draw every feature map of each convolution for one step, and count those that stay empty."""
-    from collections.abc import Iterator
-
-    import numpy as np
-
-    from dinobot.cli.output import report, say, say_model
-    from dinobot.dino.env import SimulatedDino
-    from dinobot.dino.lens import LENSES
-    from dinobot.dino.play import Limits, Step, play
-    from dinobot.games import find_game
-    from dinobot.learn.model import Model
-    from dinobot.recording.file import Recording
-    from dinobot.recording.maps import draw_maps, find_empty
+    from dinobot.cli.output import report
+    from dinobot.games import DINO, find_game
 
     entry = find_game(game)
+    options.refuse_foreign(context, entry.name)
     if out.suffix.lower() != ".png":
         raise DinobotError(f"The maps are a PNG picture. End {out} in .png.")
     check_output(out, force, sources=(recording, model))
+    if entry is DINO:
+        step, steps, empty = _draw_dino(entry, out, model, recording, step, steps, seed)
+    else:
+        step, empty = _draw_board(entry, out, model, moves, steps, seed)
+    layers = [{"maps": len(dead), "empty": int(dead.sum())} for dead in empty]
+    lines = [
+        f"Convolution {n}: {layer['empty']} of {layer['maps']} maps stayed empty." for n, layer in enumerate(layers, 1)
+    ]
+    result = {"out": str(out), "step": step, "steps": steps, "convolutions": layers}
+    report(as_json, result, f"Wrote step {step} to {out}. Over {steps:,} steps:", *lines)
+
+
+def _draw_board(
+    entry: "Game", out: Path, model: Path | None, moves: str | None, steps: int, seed: int
+) -> tuple[int, list["np.ndarray"]]:
+    import numpy as np
+
+    from dinobot.boards.maps import both_sides, draw_maps, self_play
+    from dinobot.boards.notation import read_games
+    from dinobot.boards.thinker import Thinker
+    from dinobot.cli.output import say_model
+    from dinobot.learn.maps import find_empty
+
+    thinker, random = Thinker(entry.load_model(model)), np.random.default_rng(seed)
+    board = thinker.board
+    position = (
+        self_play(thinker, 11, random)[-1:] if moves is None else read_games(board, [moves or "start"], "--moves")[0]
+    )
+    if not position["legal"].any():
+        raise DinobotError("After these --moves there is no move to make. Give a game that is not over.")
+    say_model(entry.model_path(model), shipped=model is None)
+    empty = find_empty(thinker.model, thinker.observe(self_play(thinker, steps, random)))
+    draw_maps(out, thinker, both_sides(thinker, position), empty, steps)
+    return int((board.owners(position) >= 0).sum() - (board.owners(board.start()) >= 0).sum()), empty
+
+
+def _draw_dino(
+    entry: "Game", out: Path, model: Path | None, recording: Path | None, step: int | None, steps: int, seed: int
+) -> tuple[int, int, list["np.ndarray"]]:
+    import numpy as np
+
+    from dinobot.cli.output import say, say_model
+    from dinobot.dino.env import SimulatedDino
+    from dinobot.dino.lens import LENSES
+    from dinobot.dino.play import Limits, Step, play
+    from dinobot.learn.maps import find_empty
+    from dinobot.learn.model import Model
+    from dinobot.recording.file import Recording
+    from dinobot.recording.maps import draw_maps
+
     recorded = Recording(recording) if recording else None
     if recorded and step is not None and step >= len(recorded):
         raise DinobotError(f"{recording} has no step {step}. Give a --step from 0 to {len(recorded) - 1}.")
@@ -53,7 +104,7 @@ def maps(
         player = own
         say("Using the recording's own model.")
     else:
-        player = Model.load(entry.model_path(model), [own.task] if own else entry.tasks)
+        player = entry.load_model(model, [own.task] if own else ())
         say_model(entry.model_path(model), shipped=model is None)
 
     def stretch(start: int, stop: int, pictures: bool) -> Iterator[Step]:
@@ -73,9 +124,4 @@ def maps(
     if step is None:
         step = int(np.argmax(np.array(stakes) >= max(stakes) / 2))
     draw_maps(out, player, next(stretch(step, step + 1, pictures=True)), empty, len(stakes))
-    layers = [{"maps": len(dead), "empty": int(dead.sum())} for dead in empty]
-    lines = [
-        f"Convolution {n}: {layer['empty']} of {layer['maps']} maps stayed empty." for n, layer in enumerate(layers, 1)
-    ]
-    result = {"out": str(out), "step": step, "steps": len(stakes), "convolutions": layers}
-    report(as_json, result, f"Wrote step {step} to {out}. Over {len(stakes):,} steps:", *lines)
+    return step, len(stakes), empty

@@ -2,9 +2,33 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from dinobot.errors import DinobotError
+
+# The headings in --help of the options that only some games take, and those games.
+DINO, BOARDS = "Dino", "Connect 4 and Othello"
+FAMILIES = {DINO: ("dino",), BOARDS: ("connect4", "othello")}
+
+
+def refuse_foreign(context: typer.Context, game: str) -> None:
+    """An option of another game is a mistake, and must not be passed over."""
+    for option in context.command.params:
+        games = FAMILIES.get(getattr(option, "rich_help_panel", None) or "", (game,))
+        source = context.get_parameter_source(option.name or "")
+        if game not in games and source and source.name == "COMMANDLINE":
+            names = "/".join(option.opts + option.secondary_opts)
+            raise DinobotError(f"{names} is for {' and '.join(games)}, not {game}. Leave it out.")
+
+
+def dino(*names: str, **details: Any) -> Any:
+    return typer.Option(*names, rich_help_panel=DINO, **details)
+
+
+def boards(*names: str, **details: Any) -> Any:
+    return typer.Option(*names, rich_help_panel=BOARDS, **details)
 
 
 def positive(value: float | None) -> float | None:
@@ -13,7 +37,7 @@ def positive(value: float | None) -> float | None:
     return value
 
 
-GameName = Annotated[str, typer.Argument(metavar="[GAME]", help="The game.")]
+GameName = Annotated[str, typer.Argument(metavar="[GAME]", help="dino, connect4 or othello.")]
 ModelPath = Annotated[
     Path | None, typer.Option("--model", help="A model file or a run folder.", show_default="the shipped model")
 ]
@@ -21,9 +45,22 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON
 Force = Annotated[bool, typer.Option("--force", help="Overwrite an existing result file.")]
 Seed = Annotated[int, typer.Option(min=0, help="The seed of all that is random.")]
 Threads = Annotated[int, typer.Option(min=1, max=256, help="Use this many cores at most.")]
-RateHz = Annotated[int, typer.Option("--hz", min=20, max=360, help="The simulated screen's frame rate.")]
-BrowserPath = Annotated[Path | None, typer.Option("--browser", help="The Chrome or Chromium to start.")]
-Headless = Annotated[bool, typer.Option("--headless", help="Show no window.")]
+RateHz = Annotated[
+    int, typer.Option("--hz", min=20, max=360, help="The simulated screen's frame rate.", rich_help_panel=DINO)
+]
+BrowserPath = Annotated[
+    Path | None, typer.Option("--browser", help="The Chrome or Chromium to start.", rich_help_panel=DINO)
+]
+Headless = Annotated[bool, typer.Option("--headless", help="Show no window.", rich_help_panel=DINO)]
 Capture = Annotated[
-    bool, typer.Option("--screen/--canvas", help="Capture the screen, or read the game's pixels from the browser.")
+    bool,
+    typer.Option(
+        "--screen/--canvas",
+        help="Capture the screen, or read the game's pixels from the browser.",
+        rich_help_panel=DINO,
+    ),
+]
+SEARCH: dict[str, Any] = {"min": 0, "max": 20_000, "metavar": "N", "rich_help_panel": BOARDS}
+Search = Annotated[
+    int, typer.Option(help="Let the network look at up to N positions a move; 0 is no search.", **SEARCH)
 ]

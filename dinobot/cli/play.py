@@ -16,26 +16,36 @@ if TYPE_CHECKING:
 
 
 def play(
+    context: typer.Context,
     game: options.GameName = "dino",
     model: options.ModelPath = None,
-    games: Annotated[int | None, typer.Option(min=1, help="Stop after this many games.")] = None,
+    games: Annotated[int | None, options.dino(min=1, help="Stop after this many games.")] = None,
     minutes: Annotated[
-        float | None, typer.Option(callback=options.positive, help="Stop after this long; game time with --sim.")
+        float | None, options.dino(callback=options.positive, help="Stop after this long; game time with --sim.")
     ] = None,
     max_score: Annotated[
-        int | None, typer.Option(min=1, help="End a game at this score. Alone, it also ends the run.")
+        int | None, options.dino(min=1, help="End a game at this score. Alone, it also ends the run.")
     ] = None,
     browser: options.BrowserPath = None,
     headless: options.Headless = False,
     capture: options.Capture = True,
-    sim: Annotated[bool, typer.Option("--sim", help="Play the simulator, without a browser.")] = False,
+    sim: Annotated[bool, options.dino("--sim", help="Play the simulator, without a browser.")] = False,
     hz: options.RateHz = 60,
-    seed: Annotated[int | None, typer.Option(min=0, help="The simulator's seed.", show_default="random")] = None,
-    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Record every step in this new file.")] = None,
-    human: Annotated[bool, typer.Option("--human", help="You play; the model only watches.")] = False,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="The seed of all that is random.", show_default="random")
+    ] = None,
+    record: Annotated[Path | None, options.dino(metavar="FILE", help="Record every step in this new file.")] = None,
+    human: Annotated[bool, options.dino("--human", help="You play; the model only watches.")] = False,
+    level: Annotated[
+        int | None, options.boards(min=1, max=5, help="From 1, which errs often, to 5.", show_default="3")
+    ] = None,
+    search: Annotated[
+        int | None, typer.Option(help="In place of a level: look at up to N positions a move.", **options.SEARCH)
+    ] = None,
+    second: Annotated[bool, options.boards("--second", help="Let the network move first.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Play the real game in Chrome, until a limit or Ctrl-C."""
+    """Play the real game in Chrome, until a limit or Ctrl-C. Or take on the network at a board game."""
     import numpy as np
     import torch
 
@@ -46,12 +56,19 @@ def play(
     from dinobot.dino.lens import LENSES
     from dinobot.dino.scoreboard import Scoreboard
     from dinobot.dino.timing import Conditions
-    from dinobot.games import find_game
+    from dinobot.games import DINO, find_game
     from dinobot.live.browser import Launch
     from dinobot.live.display import has_screen
     from dinobot.live.env import ChromeDino
     from dinobot.recording.recorder import CrashKeeper, Recorder
 
+    entry = find_game(game)
+    options.refuse_foreign(context, entry.name)
+    torch.set_num_threads(1)
+    if entry is not DINO:
+        from dinobot.cli.duel import play_duel
+
+        return play_duel(entry, model, level, search, second, seed, as_json)
     if human and (sim or headless or not has_screen()):
         raise DinobotError("--human needs Chrome on a screen. Run it on a desktop, without --sim or --headless.")
     if record:
@@ -60,9 +77,7 @@ def play(
                 f"{record} already exists, and a recording never overwrites a file. Choose another name."
             )
         check_output(record, force=False)
-    entry = find_game(game)
     player, path = entry.load_model(model), entry.model_path(model)
-    torch.set_num_threads(1)
     limits, board = dino.Limits(games, minutes, max_score), Scoreboard()
     watching = sim and not (headless or as_json) and can_watch()
     lens = LENSES[player.task.observation]

@@ -66,7 +66,7 @@ def replay(
     if video:
         check_name(video)
     own = Model.from_bytes(recording.model, f"The model in {file}", DINO.tasks)
-    explainer = Explainer(recording, own, Model.load(DINO.model_path(model), [own.task]) if model else None)
+    explainer = Explainer(recording, own, DINO.load_model(model, [own.task]) if model else None)
     differing: list[int] = []
     if model:
         say_model(DINO.model_path(model), shipped=False)

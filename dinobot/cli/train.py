@@ -16,6 +16,7 @@ DEFAULT_MINUTES, DEFAULT_LIVE_MINUTES = 1, 10
 
 
 def train(
+    context: typer.Context,
     game: options.GameName = "dino",
     minutes: Annotated[
         float | None, typer.Option(callback=options.positive, help="The run's total time.", show_default="1; live, 10")
@@ -25,19 +26,19 @@ def train(
         Path | None, typer.Option(help="The run folder. The same one again resumes.", show_default="a new one in runs/")
     ] = None,
     seed: options.Seed = 0,
-    preset: Annotated[str | None, typer.Option(help="The settings to start from: default, live or classic.")] = None,
+    preset: Annotated[str | None, typer.Option(help="The settings to start from: default, classic or live.")] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting.")] = None,
     model: Annotated[Path | None, typer.Option(help="Start from this model file or run folder.")] = None,
     device: Annotated[str, typer.Option(help="cpu, cuda, cuda:N or mps.")] = "cpu",
     threads: options.Threads = 2,
-    live: Annotated[bool, typer.Option("--live", help="Learn on the real game in Chrome.")] = False,
+    live: Annotated[bool, options.dino("--live", help="Learn on the real game in Chrome.")] = False,
     browser: options.BrowserPath = None,
     headless: options.Headless = False,
     capture: options.Capture = True,
     as_json: options.Json = False,
 ) -> None:
-    """Train a model, on the simulator unless --live is given."""
+    """Train a model. Dino is learned on the simulator, unless --live is given."""
     from dinobot.cli.output import Status, clock, command, per_crash, report, say, say_model
     from dinobot.games import find_game
     from dinobot.learn.run import Budget
@@ -45,6 +46,7 @@ def train(
     from dinobot.training import Plan, first_settings, open_run
 
     entry = find_game(game)
+    options.refuse_foreign(context, entry.name)
     settings = first_settings(entry, preset, live, out).changed(_read_changes(config, changes or []))
     budget = Budget(minutes or (None if steps else DEFAULT_LIVE_MINUTES if live else DEFAULT_MINUTES), steps)
     real_game = None
@@ -66,7 +68,7 @@ def train(
             check = history.checks[-1] if history.checks else None
             score = per_crash(Rate(check["score"], check["score_low"], None)) if check else "?"
             speed = (history.steps - first_steps) / seconds
-            return f"{history.steps:,} steps, {speed:,.0f} a second, {score} points per crash, {left} left"
+            return f"{history.steps:,} steps, {speed:,.0f} a second, {score} {run.judge.measure}, {left} left"
 
         if model:
             say_model(entry.model_path(model), shipped=False)
@@ -83,7 +85,7 @@ def train(
         as_json,
         {"model": str(best), "steps": history.steps, "seconds": round(history.seconds, 2)},
         f"Trained for {history.steps:,} steps in {clock(history.seconds)}. The best model is {best}.",
-        f"Play it with: {command('dinobot', 'play', '--model', run.path)}",
+        f"Play it with: {command('dinobot', 'play', entry.name, '--model', run.path)}",
     )
 
 

@@ -19,11 +19,16 @@ class Played(NamedTuple):
 Actor = Callable[[Model, Settings, int], Generator[Played, None, None]]  # from the snapshot, the settings and a seed
 
 
-def act(games: VectorEnv, model: Model, settings: Settings, seed: int) -> Generator[Played, None, None]:
+Search = Callable[[], tuple[np.ndarray, np.ndarray]]  # the actions and their values, in the games as they stand
+
+
+def act(
+    games: VectorEnv, model: Model, settings: Settings, seed: int, search: Search | None = None
+) -> Generator[Played, None, None]:
     """Yield round after round.
 
     The games' info has `score`, and may have `action_mask` (the legal actions) and `sign` (-1 where the other
-    side moves next).
+    side moves next). A `search` decides in the model's place, and its values are kept to be learned.
     """
     if games.metadata["autoreset_mode"] != AutoresetMode.NEXT_STEP:
         raise ValueError("The actor needs games that restart at the next step: AutoresetMode.NEXT_STEP.")
@@ -34,18 +39,21 @@ def act(games: VectorEnv, model: Model, settings: Settings, seed: int) -> Genera
 
     observations, info = games.reset(seed=seed)
     legal, last = info.get("action_mask", all_legal), np.zeros(games.num_envs, bool)
-    chosen, values = model.decide(observations, legal)
+    chosen, values = search() if search else model.decide(observations, legal)
     while True:
         actions = chosen.copy()
         wild = np.flatnonzero(random.random(games.num_envs) < explore)
         actions[wild] = (random.random(legal[wild].shape) + legal[wild]).argmax(1)
         frames, explored, expected = observations[:, -1], actions != chosen, values[each, actions]
+        searched = values if search else None
 
         observations, rewards, ended, timed_out, info = games.step(actions)
         next_legal = info.get("action_mask", all_legal)
-        chosen, values = model.decide(observations, next_legal)
+        chosen, values = search() if search else model.decide(observations, next_legal)
         discounts = settings.discount * info.get("sign", 1) * ~ended
         errors = rewards + discounts * values[each, chosen] - expected
+        errors[np.isnan(errors)] = 0  # a search leaves some values out
         over = ended | timed_out
-        yield Played(Round(frames, legal, last, actions, explored, rewards, discounts, errors), info["score"][over])
+        new = Round(frames, legal, last, actions, explored, rewards, discounts, errors, searched)
+        yield Played(new, info["score"][over])
         legal, last = next_legal, over

@@ -1,5 +1,6 @@
 """The learning-curve picture."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,19 @@ from matplotlib.ticker import EngFormatter
 from dinobot.files import replacing
 
 
-def draw_curve(path: Path, checks: list[dict[str, Any]], measure: str) -> None:
+def draw_curve(path: Path, checks: list[dict[str, Any]], measure: str, scale: str) -> None:
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     minutes = [check["seconds"] / 60 for check in checks]
-    scores = [max(check["score"] or check["score_low"], 1) for check in checks]
-    lows = [max(check["score_low"], 1) for check in checks]
+    floor = 1 if scale == "log" else -math.inf
+    scores = [max(check["score_low"] if check["score"] is None else check["score"], floor) for check in checks]
+    lows = [max(check["score_low"], floor) for check in checks]
     highs = [check["score_high"] or score for check, score in zip(checks, scores, strict=True)]
     axes.fill_between(minutes, lows, highs, alpha=0.15, linewidth=0, label="90% interval")
-    axes.plot(minutes, scores, marker=".", color="C0")
+    axes.plot(minutes, scores, marker="." if len(checks) < 100 else "", color="C0")
     if unbounded := [(at, low) for at, low, check in zip(minutes, lows, checks, strict=True) if check["score"] is None]:
         axes.plot(*zip(*unbounded, strict=True), "^", color="C2", label="at least this: no failure in the check")
-    axes.set(xlabel="minutes of training", ylabel=measure, yscale="log", xlim=(0, None))
+    axes.set(xlabel="minutes of training", ylabel=measure, yscale=scale, xlim=(0, None))
     axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

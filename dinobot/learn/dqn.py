@@ -1,14 +1,31 @@
 """Learning: the DQN update."""
 
+import os
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from dinobot.learn.model import Model, weights_of
+from dinobot.learn.model import Model, tensors_under, weights_of
+from dinobot.learn.networks import QNetwork
 from dinobot.learn.replay import Batch
 from dinobot.learn.settings import Settings
 from dinobot.learn.tensorfile import Arrays
+
+SEARCH_WEIGHT = float(
+    os.environ.get("SW", 0.5)
+)  # of each searched value in the loss, beside the transition's own target
+
+
+def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.Optimizer]:
+    matrices = [weight for weight in network.body.parameters() if weight.ndim == 2 and settings.optimiser == "muon"]
+    rest = [weight for weight in network.parameters() if not any(weight is matrix for matrix in matrices)]
+    decay = settings.weight_decay
+    adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=decay, fused=True)
+    if not matrices:
+        return {"adam": adam}
+    return {"adam": adam, "muon": torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw")}
 
 
 class DQN:
@@ -24,45 +41,55 @@ class DQN:
         self.weights: list[Tensor] = list(self.online.network.parameters())
         self._target_weights: list[Tensor] = list(self.target.network.parameters())
         self._average_weights: list[Tensor] = list(self.average.network.parameters())
-        self.optimiser = torch.optim.AdamW(
-            self.weights, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
-        )
+        self.optimisers = _optimisers(self.online.network, settings)
         self.updates = 0
 
     def update(self, batch: Batch, learning_rate: float) -> tuple[float, np.ndarray]:
         """Take one gradient step. Return the loss and each transition's error."""
         targets = self._targets(batch)
-        outputs = self.online.network(self._tensor(batch.observations))
-        outputs = outputs.gather(1, self._tensor(batch.actions)[:, None])[:, 0]
-        if self.settings.loss == "huber":
-            losses = functional.huber_loss(outputs, targets, reduction="none")
-        else:
-            low, high = self.online.task.value_range
-            shortfall = ((high - targets) / (high - low)).clamp(0, 1)
-            losses = functional.binary_cross_entropy_with_logits(-outputs, shortfall, reduction="none")
+        all_outputs = self.online.network(self._tensor(batch.observations))
+        outputs = all_outputs.gather(1, self._tensor(batch.actions)[:, None])[:, 0]
+        losses = self._losses(outputs, targets)
+        if batch.searched is not None:
+            searched = self._tensor(batch.searched)
+            each = self._losses(all_outputs, searched.nan_to_num()) * searched.isfinite()
+            losses = losses + SEARCH_WEIGHT * each.sum(1)
         loss = (losses * self._tensor((batch.shares**-self.settings.correction).astype(np.float32))).mean()
 
-        self.optimiser.zero_grad()
         loss.backward()
-        self.optimiser.param_groups[0]["lr"] = learning_rate
-        self.optimiser.step()
+        for optimiser in self.optimisers.values():
+            optimiser.param_groups[0]["lr"] = learning_rate
+            optimiser.step()
+            optimiser.zero_grad()
         self.updates += 1
         with torch.no_grad():
-            torch._foreach_lerp_(self._target_weights, self.weights, self.settings.target_rate)
+            if self.updates % self.settings.target_every == 0:
+                torch._foreach_lerp_(self._target_weights, self.weights, self.settings.target_rate)
             # A young average forgets quickly, so that it owes nothing to the random start.
             torch._foreach_lerp_(
                 self._average_weights, self.weights, max(self.settings.average_rate, 9 / (8 + self.updates))
             )
             return loss.item(), (targets - self.online.to_values(outputs)).cpu().numpy()
 
-    @torch.no_grad()
+    def _losses(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        if self.settings.loss == "huber":
+            return functional.huber_loss(outputs, targets, reduction="none")
+        low, high = self.online.task.value_range
+        shortfall = ((high - targets) / (high - low)).clamp(0, 1)
+        return functional.binary_cross_entropy_with_logits(-outputs, shortfall, reduction="none")
+
     def _targets(self, batch: Batch) -> Tensor:
+        return self._tensor(batch.rewards) + self._tensor(batch.discounts) * self._next_values(batch)
+
+    @torch.no_grad()
+    def _next_values(self, batch: Batch) -> Tensor:
+        if batch.next_searched is not None:  # a search has seen further than the target network would
+            return self._tensor(np.nan_to_num(np.fmax.reduce(batch.next_searched, axis=1)))
         observations = self._tensor(batch.next_observations)
         outputs = self.target.network(observations)
         judged = self.online.network(observations) if self.settings.double else outputs
         best = judged.masked_fill(~self._tensor(batch.next_legal), -torch.inf).argmax(1, keepdim=True)
-        values = self.target.to_values(outputs.gather(1, best)[:, 0])
-        return self._tensor(batch.rewards) + self._tensor(batch.discounts) * values
+        return self.target.to_values(outputs.gather(1, best)[:, 0])
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
@@ -71,16 +98,16 @@ class DQN:
         state = {"updates": np.array(self.updates)}
         for role, network in self._networks.items():
             state |= {f"{role}/{name}": array for name, array in weights_of(network).items()}
-        for index, moments in self.optimiser.state_dict()["state"].items():
-            state |= {f"adam/{index}/{name}": tensor.cpu().numpy() for name, tensor in moments.items()}
+        for kind, optimiser in self.optimisers.items():
+            for index, moments in optimiser.state_dict()["state"].items():
+                state |= {f"{kind}/{index}/{name}": tensor.cpu().numpy() for name, tensor in moments.items()}
         return state
 
     def set_state(self, state: Arrays) -> None:
-        def under(prefix: str) -> dict[str, Tensor]:
-            return {key.removeprefix(prefix): torch.tensor(state[key]) for key in state if key.startswith(prefix)}
-
         self.updates = int(state["updates"])
         for role, network in self._networks.items():
-            network.load_state_dict(under(f"{role}/"))
-        moments = {index: found for index in range(len(self.weights)) if (found := under(f"adam/{index}/"))}
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+            network.load_state_dict(tensors_under(state, f"{role}/"))
+        for kind, optimiser in self.optimisers.items():
+            each = {index: tensors_under(state, f"{kind}/{index}/") for index in range(len(self.weights))}
+            moments = {index: found for index, found in each.items() if found}
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

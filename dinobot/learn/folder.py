@@ -16,7 +16,7 @@ from dinobot.learn import tensorfile
 FORMAT = 1
 SETTINGS, METRICS, CURVE = "settings.json", "metrics.jsonl", "curve.png"
 MODEL, CHECKPOINT, LOCK = "model.safetensors", "checkpoint.safetensors", ".lock"
-IMPLIED = {"observation": "ink-16x89"}  # for a folder that does not name these settings
+IMPLIED = {"observation": "ink-16x89", "optimiser": "adamw", "target_every": 1}  # where a folder does not name them
 ANOTHER = "Give --out a new or empty folder."
 
 

@@ -37,6 +37,12 @@ class Model:
             network = QNetwork(task, settings.width, settings.dueling)
         return cls(task, network, settings.width, settings.loss, settings.margin)
 
+    @property
+    def built_with(self) -> dict[str, Any]:
+        """The settings that a run must take over to go on from these weights."""
+        sizes = {"observation": self.task.observation, "width": self.width, "dueling": self.network.dueling}
+        return sizes | {"loss": self.loss}
+
     def copy(self) -> "Model":
         return dataclasses.replace(self, network=copy.deepcopy(self.network))
 
@@ -103,3 +109,8 @@ class Model:
 
 def weights_of(network: QNetwork) -> tensorfile.Arrays:
     return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+
+
+def tensors_under(arrays: tensorfile.Arrays, prefix: str) -> dict[str, Tensor]:
+    """Those whose names start with this, by the rest of their names."""
+    return {name.removeprefix(prefix): torch.tensor(arrays[name]) for name in arrays if name.startswith(prefix)}

@@ -1,11 +1,15 @@
 """The Q-networks."""
 
+from collections.abc import Callable
+from functools import partial
+
 import llvmlite.binding
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from dinobot.learn import sparse
+from dinobot.learn.grids import Stack, Tower
 from dinobot.learn.task import Task
 
 MANY = 16  # smaller batches gain nothing from sparsity or bfloat16, and live play must not wait for a compiler
@@ -25,7 +29,7 @@ class Strip(nn.Module):
     A frame's last column is not part of the picture. Its top and bottom cells go straight to the dense layers.
     """
 
-    def __init__(self, shape: tuple[int, ...], width: int) -> None:
+    def __init__(self, shape: tuple[int, ...], width: int, _: int) -> None:
         super().__init__()
         frames, rows, columns = shape
         self.near = nn.Conv2d(frames * rows, width, (1, 8), stride=(1, 4))
@@ -57,7 +61,7 @@ class Strip(nn.Module):
 class Atari(nn.Module):
     """The network of Mnih and others (2015). Its published size is a width of 32."""
 
-    def __init__(self, shape: tuple[int, ...], width: int) -> None:
+    def __init__(self, shape: tuple[int, ...], width: int, _: int) -> None:
         super().__init__()
         frames, rows, columns = shape
         self.convolutions = nn.ModuleList()
@@ -81,7 +85,15 @@ class Atari(nn.Module):
         return self.mix(self.feature_maps(observations)[-1].flatten(1)).relu_()
 
 
-BODIES: dict[str, type[Strip | Atari]] = {"strip": Strip, "atari": Atari}
+# From an observation's shape, a width and the number of actions. A body gives its `features`, and may append a number
+# for each action, which is added to that action's output.
+BODIES: dict[str, Callable[[tuple[int, ...], int, int], Strip | Atari | Tower | Stack]] = {
+    "strip": Strip,
+    "atari": Atari,
+    "tower": Tower,
+    "stack-2-3": partial(Stack, convolutions=2, dense=3),
+    "stack-3-5": partial(Stack, convolutions=3, dense=5),
+}
 
 
 class QNetwork(nn.Module):
@@ -89,15 +101,21 @@ class QNetwork(nn.Module):
 
     def __init__(self, task: Task, width: int, dueling: bool) -> None:
         super().__init__()
-        self.body = BODIES[task.network](task.shape, width)
+        self.body = BODIES[task.network](task.shape, width, task.actions)
         self.head = nn.Linear(self.body.features, task.actions + dueling)
         self.dueling = dueling
         self.hasty = False  # training sets it: the body may compute in bfloat16. The weights stay float32
 
     def forward(self, observations: Tensor) -> Tensor:
         with torch.autocast("cpu", enabled=self.hasty and HAS_BFLOAT16 and len(observations) >= MANY):
-            features = self.body(observations)
-        outputs = self.head(features.float())
+            features = self.body(observations).float()
+        size = self.body.features
+        if features.shape[1] > size:
+            return self._from_features(features[:, :size]) + features[:, size:]
+        return self._from_features(features)
+
+    def _from_features(self, features: Tensor) -> Tensor:
+        outputs = self.head(features)
         if not self.dueling:
             return outputs
         advantages = outputs[:, 1:]

@@ -22,6 +22,7 @@ class Round(NamedTuple):
     rewards: np.ndarray
     discounts: np.ndarray  # 0 at a true end; negative where the other side moves next
     errors: np.ndarray  # the actor's own temporal-difference error
+    searched: np.ndarray | None = None  # what a search found each action to be worth; NaN where it did not try one
 
 
 class Batch(NamedTuple):
@@ -33,6 +34,8 @@ class Batch(NamedTuple):
     discounts: np.ndarray  # their product
     next_observations: np.ndarray
     next_legal: np.ndarray
+    searched: np.ndarray | None = None
+    next_searched: np.ndarray | None = None
 
 
 SLOT = np.dtype(
@@ -52,6 +55,7 @@ class Replay:
         self.slots = np.zeros(size, SLOT)
         self.slots["last"] = True  # so that the very first observations count as first ones
         self.tree = np.zeros(2 << (size - 1).bit_length())  # a sum tree; its upper half is the slots' priorities
+        self.searched: np.ndarray | None = None
         self.rounds = 0
 
     def __len__(self) -> int:
@@ -61,6 +65,10 @@ class Replay:
     def add(self, new: Round) -> None:
         here = self._round(self.rounds)
         self.frames[here], self.legal[here] = new.frames.reshape(self.games, -1), new.legal
+        if new.searched is not None:
+            if self.searched is None:
+                self.searched = np.empty(self.legal.shape, np.float32)
+            self.searched[here] = new.searched
         slots = self.slots[here]
         slots["reward"], slots["discount"], slots["error"] = new.rewards, new.discounts, new.errors
         slots["action"], slots["last"], slots["explored"] = new.actions, new.last, new.explored
@@ -77,9 +85,9 @@ class Replay:
         shares = self.tree[slots + len(self.tree) // 2] * len(self) / self.tree[1]
         rewards, discounts, ends = _follow(self.slots, slots, self.games, self.n_step)
         actions = self.slots["action"][slots].astype(np.int64)
-        return Batch(
-            slots, shares, self._stack(slots), actions, rewards, discounts, self._stack(ends), self.legal[ends]
-        )
+        searched = () if self.searched is None else (self.searched[slots], self.searched[ends])
+        before, after = self._stack(slots), self._stack(ends)
+        return Batch(slots, shares, before, actions, rewards, discounts, after, self.legal[ends], *searched)
 
     def update(self, slots: np.ndarray, errors: np.ndarray) -> None:
         """Take note of the errors of a batch, before any further round is added."""
@@ -98,6 +106,21 @@ class Replay:
     def _stack(self, slots: np.ndarray) -> np.ndarray:
         history = _history(self.slots, slots, self.games, self.task.shape[0])
         return self.frames.take(history, axis=0).reshape(len(slots), *self.task.shape)
+
+
+Symmetries = tuple[np.ndarray, np.ndarray]  # for each: where every cell of a plane comes from, and every action
+
+
+def turned(batch: Batch, symmetries: Symmetries, random: np.random.Generator) -> Batch:
+    """The batch with each transition's first observation turned at random. Its target stays what it was."""
+    cells, actions = symmetries
+    ways = random.integers(len(cells), size=len(batch.slots))
+    planes = batch.observations.reshape(len(ways), -1, cells.shape[1])
+    return batch._replace(
+        observations=np.take_along_axis(planes, cells[ways, None], 2).reshape(batch.observations.shape),
+        actions=actions.argsort()[ways, batch.actions],
+        searched=None if batch.searched is None else np.take_along_axis(batch.searched, actions[ways], 1),
+    )
 
 
 @jit

@@ -17,6 +17,7 @@ from dinobot.learn.tensorfile import Arrays
 from dinobot.rates import Rate
 
 SAVE_S = 20.0
+SAVE_CHECK_S = 2.0  # checks that come faster than this are saved together
 
 
 class Trainer(Protocol):
@@ -35,6 +36,7 @@ class Judge(NamedTuple):
     measure: str  # the name of the score; higher is better
     score: Callable[[Model], Rate]
     every_steps: int  # the longest gap between checks; the early ones come sooner
+    scale: str = "log"  # of the learning curve
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,9 @@ class History:
 
 class Run:
     def __init__(self, path: Path, trainer: Trainer, judge: Judge, origin: dict[str, Any]) -> None:
-        self.path, self.trainer, self._judge, self._origin = path, trainer, judge, origin
+        self.path, self.trainer, self.judge, self._origin = path, trainer, judge, origin
         self.history = History()
+        self._best = b""  # a new best model that is not in the folder yet
         if checkpoint := folder.load_checkpoint(path):
             trainer.set_state(checkpoint[0])
             self.history = History(*(checkpoint[1][name] for name in ("steps", "seconds", "checks")))
@@ -71,13 +74,17 @@ class Run:
                 trainer.start()
                 history.steps = trainer.steps
             began_at = time.monotonic() - history.seconds
-            saved_s = history.seconds
+            drawn_s, saved_s = history.seconds, -math.inf
             while (spent := budget.spent(history.seconds, history.steps)) < 1:
                 trainer.advance(spent)
                 history.steps, history.seconds = trainer.steps, time.monotonic() - began_at
                 if history.steps >= self._next_check():
                     self._check()
-                if history.seconds - saved_s > SAVE_S:
+                if history.seconds - drawn_s > SAVE_S:
+                    drawn_s = saved_s = history.seconds
+                    self._save()
+                    self._draw()
+                elif self._best and history.seconds - saved_s > SAVE_CHECK_S:
                     saved_s = history.seconds
                     self._save()
                 yield history
@@ -85,39 +92,50 @@ class Run:
             trainer.close()
             # Ctrl-C and a closed browser keep what was learned. A diverged network must not replace it.
             if history.steps and all(np.isfinite(array).all() for array in trainer.get_state().values()):
-                if history.steps > self._checked_steps() or not (self.path / folder.MODEL).exists():
+                if history.steps > self._checked_steps() or not self._has_best():
+                    self._save()  # first, so that a kill during the check leaves it to be done again
                     self._check()
                 self._save()
+                self._draw()
 
     def _checked_steps(self) -> int:
         return self.history.checks[-1]["steps"] if self.history.checks else 0
 
     def _next_check(self) -> int:
-        last, most = self._checked_steps(), self._judge.every_steps
+        last, most = self._checked_steps(), self.judge.every_steps
         return last + min(max(last, most // 16), most)
+
+    def _has_best(self) -> bool:
+        return bool(self._best) or (self.path / folder.MODEL).exists()
 
     def _check(self) -> None:
         history, model = self.history, self.trainer.model()
-        self._save_checkpoint()  # first, so that a kill during the check leaves it to be done again
-        best = max((check["score_low"] for check in history.checks), default=0.0)
-        score = self._judge.score(model)
+        best = max((check["score_low"] for check in history.checks), default=-math.inf)
+        score = self.judge.score(model)
         # More training is usually better, so the newer model loses only if it is clearly worse.
         # A check that saw no play at all says nothing for it.
         reach = score.high if score.high is not None else math.inf if score.low else 0.0
-        kept = reach >= best or not (self.path / folder.MODEL).exists()
+        kept = reach >= best or not self._has_best()
         progress = {"steps": history.steps, "seconds": round(history.seconds, 2)}
         scores = {"score": score.value, "score_low": score.low, "score_high": score.high, "kept": kept}
         history.checks.append(progress | scores | self.trainer.metrics())
         if kept:
             model.origin = self._origin | progress
-            write_whole(self.path / folder.MODEL, model.to_bytes())
-        self._save_checkpoint()
-
-    def _save_checkpoint(self) -> None:
-        folder.save_checkpoint(self.path, self.trainer.get_state(), vars(self.history))
-        folder.save_metrics(self.path, self.history.checks)
+            self._best = model.to_bytes()
 
     def _save(self) -> None:
-        self._save_checkpoint()
+        # The checkpoint's history tells of the best model, so it follows it. But a model alone cannot be resumed.
+        if self._best and (self.path / folder.CHECKPOINT).exists():
+            self._save_best()
+        folder.save_checkpoint(self.path, self.trainer.get_state(), vars(self.history))
+        folder.save_metrics(self.path, self.history.checks)
+        self._save_best()
+
+    def _save_best(self) -> None:
+        if self._best:
+            write_whole(self.path / folder.MODEL, self._best)
+            self._best = b""
+
+    def _draw(self) -> None:
         if self.history.checks:
-            draw_curve(self.path / folder.CURVE, self.history.checks, self._judge.measure)
+            draw_curve(self.path / folder.CURVE, self.history.checks, self.judge.measure, self.judge.scale)

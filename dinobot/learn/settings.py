@@ -5,7 +5,7 @@ import difflib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from dinobot.errors import DinobotError
 
@@ -15,7 +15,29 @@ def setting(default: Any, help: str, low: float = 0, high: float = 1, choices: t
 
 
 @dataclass(frozen=True)
-class Settings:
+class Tunable:
+    """Fields made by `setting`, which are checked, and can be changed by name."""
+
+    def __post_init__(self) -> None:
+        for entry in dataclasses.fields(self):
+            _check(entry, getattr(self, entry.name))
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with some settings changed. Values may be text; letter case and `-` for `_` do not matter."""
+        entries = {entry.name: entry for entry in dataclasses.fields(self)}
+        values = {}
+        for typed, value in changes.items():
+            name = typed.strip().lower().replace("-", "_")
+            if name not in entries:
+                near = difflib.get_close_matches(name, entries, n=1)
+                remedy = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(entries)}."
+                raise DinobotError(f"There is no setting {typed!r}. {remedy}")
+            values[name] = _convert(entries[name], value)
+        return dataclasses.replace(self, **values)
+
+
+@dataclass(frozen=True)
+class Settings(Tunable):
     observation: str = setting("ink-16x89", "what the network sees, which also picks the network")
     games: int = setting(1024, "games played at once; a round is one step of each", 1, 16_384)
     updates: int = setting(1, "gradient steps a round", 1, 64)
@@ -30,35 +52,23 @@ class Settings:
     dueling: bool = setting(False, "a head that adds a state's value to each action's advantage")
     loss: str = setting("cross-entropy", "the loss", choices=("cross-entropy", "huber"))
     width: int = setting(32, "channels of the first convolution; the other layers grow with it", 4, 512)
-    learning_rate: float = setting(0.003, "Adam's step size, which falls to nothing over the budget", 1e-7, 1)
-    weight_decay: float = setting(0.01, "AdamW's weight decay")
-    target_rate: float = setting(0.1, "how far the target network follows the learning one at each update", 1e-6, 1)
-    average_rate: float = setting(0.005, "the same for the averaged weights, which are the model", 1e-6, 1)
+    optimiser: str = setting("adamw", "Muon is for the body's matrices; AdamW has the rest", choices=("adamw", "muon"))
+    learning_rate: float = setting(0.003, "the step size, which falls to nothing over the budget", 1e-7, 1)
+    weight_decay: float = setting(0.01, "weight decay")
+    target_every: int = setting(1, "updates between two moves of the target network", 1, 10**6)
+    target_rate: float = setting(0.1, "how far it then follows the learning network; 1 is a copy", 1e-6, 1)
+    average_rate: float = setting(0.005, "how far the averaged weights, the model, follow it each update", 1e-6, 1)
     explore_least: float = setting(0.001, "chance of a random action in the calmest game", 1e-9, 1)
     explore_most: float = setting(0.05, "chance of a random action in the wildest game", 1e-9, 1)
     margin: float = setting(0.1, "how much better than action 0 another must look to be taken, in outputs", 0, 100)
     check_steps: int = setting(2_000_000, "most steps between two checks of the model", 100, 10**9)
 
     def __post_init__(self) -> None:
-        for entry in dataclasses.fields(self):
-            _check(entry, getattr(self, entry.name))
+        super().__post_init__()
         if self.buffer < (least := max(self.games * (self.n_step + 16), self.warmup)):
             raise DinobotError(
                 f"A buffer of {self.buffer} is too small for these settings. Set buffer={least} or more."
             )
-
-    def changed(self, changes: Mapping[str, Any]) -> "Settings":
-        """A copy with some settings changed. Values may be text; letter case and `-` for `_` do not matter."""
-        entries = {entry.name: entry for entry in dataclasses.fields(self)}
-        values = {}
-        for typed, value in changes.items():
-            name = typed.strip().lower().replace("-", "_")
-            if name not in entries:
-                near = difflib.get_close_matches(name, entries, n=1)
-                remedy = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(entries)}."
-                raise DinobotError(f"There is no setting {typed!r}. {remedy}")
-            values[name] = _convert(entries[name], value)
-        return dataclasses.replace(self, **values)
 
 
 def _convert(entry: dataclasses.Field, value: Any) -> Any:

@@ -11,7 +11,7 @@ from dinobot.errors import DinobotError
 from dinobot.learn.actor import Actor, Played
 from dinobot.learn.dqn import DQN
 from dinobot.learn.model import Model
-from dinobot.learn.replay import Replay
+from dinobot.learn.replay import Replay, Symmetries, turned
 from dinobot.learn.settings import Settings
 from dinobot.learn.tensorfile import Arrays
 
@@ -36,9 +36,16 @@ class DQNTrainer:
     """
 
     def __init__(
-        self, model: Model, actor: Actor, settings: Settings, seed: int, device: torch.device, threads: int
+        self,
+        model: Model,
+        actor: Actor,
+        settings: Settings,
+        seed: int,
+        device: torch.device,
+        threads: int,
+        symmetries: Symmetries | None = None,
     ) -> None:
-        self.settings, self.seed, self._actor = settings, seed, actor
+        self.settings, self.seed, self._actor, self._symmetries = settings, seed, actor, symmetries
         self.learner = DQN(model, settings, device)
         self.replay = Replay(model.task, settings.buffer, settings.games, settings.n_step, settings.priority)
         self.steps = 0
@@ -63,6 +70,8 @@ class DQNTrainer:
             warm = min((self.learner.updates + 1) / 100, 1)
             for _ in range(self.settings.updates):
                 batch = self.replay.sample(self.settings.batch, self._random)
+                if self._symmetries:
+                    batch = turned(batch, self._symmetries, self._random)
                 loss, errors = self.learner.update(batch, self.settings.learning_rate * warm * (1 - progress))
                 if not np.isfinite(loss):
                     raise DinobotError("Training diverged. Start a new run with a lower learning_rate.")

@@ -1,12 +1,9 @@
 """The feature maps of each convolution, drawn beneath the step that caused them."""
 
 import math
-from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -16,21 +13,8 @@ from dinobot.dino.lens import LENSES
 from dinobot.dino.observation import HISTORY
 from dinobot.dino.play import Step
 from dinobot.files import replacing
+from dinobot.learn.maps import draw_tiles, feature_maps
 from dinobot.learn.model import Model
-
-
-def feature_maps(model: Model, observations: np.ndarray) -> list[np.ndarray]:
-    """For each convolution: observations x maps x height x width."""
-    with torch.inference_mode():
-        return [maps.numpy() for maps in model.network.body.feature_maps(torch.from_numpy(observations))]
-
-
-def find_empty(model: Model, observations: Iterable[np.ndarray]) -> list[np.ndarray]:
-    """For each convolution, which maps are zero for all these observations."""
-    remaining, peaks = iter(observations), []
-    while batch := list(islice(remaining, 512)):
-        peaks.append([maps.max(axis=(0, 2, 3)) for maps in feature_maps(model, np.array(batch))])
-    return [np.max(layer, axis=0) == 0 for layer in zip(*peaks, strict=True)]
 
 
 def draw_maps(path: Path, model: Model, step: Step, empty: list[np.ndarray], surveyed: int) -> None:
@@ -56,7 +40,10 @@ def draw_maps(path: Path, model: Model, step: Step, empty: list[np.ndarray], sur
     flat = layers[0].shape[2] == 1
     bottom.suptitle(f"Feature maps, one a {'row' if flat else 'tile'}. Red ones stayed empty over {surveyed:,} steps")
     for number, (axes, maps, dead) in enumerate(zip(bottom.subplots(1, len(layers)), layers, empty, strict=True), 1):
-        (_draw_rows if flat else _draw_tiles)(axes, maps[0], dead)
+        if flat:
+            _draw_rows(axes, maps[0], dead)
+        else:
+            draw_tiles(axes, maps[0], dead, math.ceil(math.sqrt(len(dead) / 2)))
         figure.colorbar(axes.images[0], shrink=0.6)
         axes.set_title(f"Convolution {number}: {dead.sum()} of {len(dead)} maps empty", fontsize="medium")
     with replacing(path) as scratch:
@@ -68,16 +55,3 @@ def _draw_rows(axes: Axes, maps: np.ndarray, dead: np.ndarray) -> None:
     for index in np.flatnonzero(dead):
         axes.axhspan(index - 0.5, index + 0.5, color="C3", alpha=0.25, linewidth=0)
     axes.set(xlabel="position, left to right", ylabel="map", xticks=range(0, maps.shape[2], 2))
-
-
-def _draw_tiles(axes: Axes, maps: np.ndarray, dead: np.ndarray) -> None:
-    count, height, width = maps.shape
-    across = math.ceil(math.sqrt(count / 2))
-    sheet = np.full((math.ceil(count / across) * (height + 1), across * (width + 1)), np.nan)
-    for index, tile in enumerate(maps):
-        top, left = index // across * (height + 1), index % across * (width + 1)
-        sheet[top : top + height, left : left + width] = tile
-        if dead[index]:
-            axes.add_patch(Rectangle((left - 0.5, top - 0.5), width, height, color="C3", alpha=0.25, linewidth=0))
-    axes.imshow(sheet, cmap="Blues", vmin=0)
-    axes.set_axis_off()

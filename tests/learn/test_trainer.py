@@ -5,6 +5,7 @@ import torch
 
 from dinobot.errors import DinobotError
 from dinobot.games import DINO
+from dinobot.games.dino import practise
 from dinobot.learn.actor import act
 from dinobot.learn.model import Model
 from dinobot.learn.settings import Settings
@@ -86,20 +87,20 @@ def test_the_learner_finds_the_known_values(game, changes):
 
 
 def test_one_thread_and_two_give_the_same_model():
-    one, two = (trained(DINO.tasks[0], DINO.actor, SMALL, 40, threads) for threads in (1, 2))
+    one, two = (trained(DINO.tasks[0], practise, SMALL, 40, threads) for threads in (1, 2))
     assert one.learner.updates > 10
     assert one.model().to_bytes() == two.model().to_bytes()
 
 
 def test_the_trained_model_decides_in_full_precision_whatever_the_batch():
-    trainer = trained(DINO.tasks[0], DINO.actor, SMALL, 40)
+    trainer = trained(DINO.tasks[0], practise, SMALL, 40)
     model, observations = trainer.model(), trainer.replay.sample(32, np.random.default_rng(0)).observations
     one_by_one = np.concatenate([model.decide(observation[None])[1] for observation in observations])
     np.testing.assert_allclose(model.decide(observations)[1], one_by_one, atol=1e-5)
 
 
 def test_a_restored_learner_takes_the_same_next_step():
-    first, second = trained(DINO.tasks[0], DINO.actor, SMALL, 40), trained(DINO.tasks[0], DINO.actor, SMALL, 0)
+    first, second = trained(DINO.tasks[0], practise, SMALL, 40), trained(DINO.tasks[0], DINO.actor, SMALL, 0)
     second.set_state(first.get_state())
     batch = first.replay.sample(32, np.random.default_rng(0))
     for trainer in (first, second):
@@ -108,7 +109,7 @@ def test_a_restored_learner_takes_the_same_next_step():
 
 
 def test_a_restored_trainer_knows_the_games_that_a_live_check_rests_on():
-    first, second = trained(DINO.tasks[0], DINO.actor, SMALL, 80), trained(DINO.tasks[0], DINO.actor, SMALL, 0)
+    first, second = trained(DINO.tasks[0], practise, SMALL, 80), trained(DINO.tasks[0], DINO.actor, SMALL, 0)
     second.set_state(first.get_state())
     assert list(second.scores) == list(first.scores) != []
 

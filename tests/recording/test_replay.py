@@ -10,8 +10,8 @@ from dinobot.dino.env import SimulatedDino
 from dinobot.dino.keys import JUMP
 from dinobot.dino.play import Limits, play
 from dinobot.games import DINO
+from dinobot.learn.maps import find_empty
 from dinobot.recording.explain import importance
-from dinobot.recording.maps import find_empty
 
 
 def test_the_recordings_own_model_gives_its_values_again(cli, recorded, reckless):

@@ -1,8 +1,7 @@
-"""The table of games, which joins each to the learner."""
+"""The entry of Dino."""
 
-from collections.abc import Callable, Generator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Generator
+from functools import partial
 
 import numpy as np
 
@@ -13,50 +12,15 @@ from dinobot.dino.lens import GREY, INK, LENSES
 from dinobot.dino.simulator import Simulator
 from dinobot.dino.timing import Conditions
 from dinobot.errors import DinobotError
-from dinobot.learn.actor import Actor, Played, act
-from dinobot.learn.folder import MODEL
+from dinobot.games.game import Game, Plan
+from dinobot.learn.actor import Played, act
+from dinobot.learn.apart import act_apart
 from dinobot.learn.model import Model
+from dinobot.learn.run import Judge, Trainer
 from dinobot.learn.settings import Settings
 from dinobot.learn.task import Task
+from dinobot.learn.trainer import DQNTrainer, find_device
 from dinobot.rates import Rate, per_event
-
-# A wheel carries the models inside the package; a checkout keeps them beside it.
-PACKAGE = Path(__file__).parent
-SHIPPED = PACKAGE / "models" if (PACKAGE / "models").is_dir() else PACKAGE.parent / "models"
-
-
-@dataclass(frozen=True)
-class Game:
-    tasks: tuple[Task, ...]  # one for each observation
-    presets: dict[str, Settings]
-    actor: Actor
-    measure: str
-    check: Callable[[Model, int], Rate]  # scores a model during training, given the run's seed
-
-    @property
-    def name(self) -> str:
-        return self.tasks[0].game
-
-    def task(self, observation: str) -> Task:
-        tasks = {task.observation: task for task in self.tasks}
-        if observation not in tasks:
-            raise DinobotError(f"There is no observation {observation!r} for {self.name}. Give {' or '.join(tasks)}.")
-        return tasks[observation]
-
-    def model_path(self, given: Path | None) -> Path:
-        """The file that `--model` means: itself, a run folder's best, or the shipped one."""
-        if given is None:
-            return SHIPPED / f"{self.name}.safetensors"
-        return given / MODEL if given.is_dir() else given
-
-    def load_model(self, given: Path | None = None) -> Model:
-        return Model.load(self.model_path(given), self.tasks)
-
-    def preset(self, name: str) -> Settings:
-        if name.lower() not in self.presets:
-            raise DinobotError(f"There is no preset {name!r} for {self.name}. Give {' or '.join(self.presets)}.")
-        return self.presets[name.lower()]
-
 
 # Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
 PRACTICE = Conditions(
@@ -71,17 +35,35 @@ PRACTICE_STEPS = 400
 CHECK_GAMES = {INK.name: 256, GREY.name: 32}  # full pictures and the Atari network are slow
 
 
-def _act_dino(model: Model, settings: Settings, seed: int) -> Generator[Played, None, None]:
+def practise(model: Model, settings: Settings, seed: int) -> Generator[Played, None, None]:
     lens = LENSES[model.task.observation]
     return act(SimulatedDinos(settings.games, PRACTICE, PRACTICE_STEPS, lens), model, settings, seed)
 
 
-def _check_dino(model: Model, seed: int) -> Rate:
+def _check(seed: int, model: Model) -> Rate:
     tally, lens = Tally(), LENSES[model.task.observation]
     simulator = Simulator(CHECK_GAMES[lens.name], PRACTICE, np.random.default_rng([seed, *b"check"]), lens)
     for _ in play_out(model.act, simulator, tally, PRACTICE_STEPS):
         pass
     return per_event(tally.points, tally.crashes)
+
+
+def _recent_games(trainer: DQNTrainer, _: Model) -> Rate:
+    scores = list(trainer.scores)[-20:]
+    return per_event(sum(scores), len(scores))
+
+
+def _begin(plan: Plan) -> tuple[Trainer, Judge]:
+    settings = plan.settings
+    if plan.live and settings.games != 1:
+        raise DinobotError("Chrome plays one game at a time. With --live, set games=1.")
+    model, device = plan.first_model(), find_device(plan.device)
+    if plan.live:
+        actor = partial(act_apart, partial(plan.live, lens=LENSES[settings.observation]))
+        trainer = DQNTrainer(model, actor, settings, plan.seed, device, threads=1)
+        return trainer, Judge("points per crash, last 20 games", partial(_recent_games, trainer), settings.check_steps)
+    trainer = DQNTrainer(model, practise, settings, plan.seed, device, plan.threads)
+    return trainer, Judge("points per crash in practice", partial(_check, plan.seed), settings.check_steps)
 
 
 DINO = Game(
@@ -127,14 +109,5 @@ DINO = Game(
             check_steps=40_000,
         ),
     },
-    actor=_act_dino,
-    measure="points per crash in practice",
-    check=_check_dino,
+    begin=_begin,
 )
-GAMES = {"dino": DINO}
-
-
-def find_game(name: str) -> Game:
-    if name.lower() not in GAMES:
-        raise DinobotError(f"There is no game {name!r}. Give {' or '.join(GAMES)}.")
-    return GAMES[name.lower()]

@@ -1,0 +1,1 @@
+"""Connect 4 and Othello: rules, search, opponents and self-play."""

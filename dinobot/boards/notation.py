@@ -1,0 +1,64 @@
+"""Reading moves as people type them: `4453`, `F5 d6, c3`, or `start`."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from dinobot.boards.bits import bit
+from dinobot.boards.board import Board
+from dinobot.boards.position import CONNECT4, play
+from dinobot.compiled import Record, lean_jit
+from dinobot.errors import DinobotError
+
+PASS, NO_MOVE = -1, -2
+MOST_MOVES = 128  # more than any game has, passes included
+# Whatever is neither a move nor a separator becomes a word too, so that it can be named.
+COLUMN_WORDS = re.compile(r"\d|[^\s,;\d]+")
+SQUARE_WORDS = re.compile(r"pass|[a-z]\d+|[^\s,;]+")
+
+
+def words_of(board: Board, text: str) -> list[str]:
+    text = text.lower()
+    if text.strip(" \t\n,;") == "start":
+        return []
+    return (COLUMN_WORDS if board.game == CONNECT4 else SQUARE_WORDS).findall(text)
+
+
+def why_not(board: Board, position: np.ndarray, word: str) -> str:
+    """Why this is no legal move in a position (an array of one), and what to do instead."""
+    if not position["legal"][0]:
+        return "the game is already over. Leave it out"
+    legal = " ".join(np.compress(board.legal(position)[0], board.moves))
+    if word not in board.moves:
+        return f"{'there is no pass here' if word == 'pass' else 'that is no move'}. The legal moves are {legal}"
+    return f"{'that column is full' if board.game == CONNECT4 else 'that is not legal'}. The legal moves are {legal}"
+
+
+def read_games(board: Board, lines: Iterable[str], source: str) -> tuple[np.ndarray, list[int]]:
+    """The position after each line's moves, and those lines' numbers. Blank lines are passed over."""
+    actions = {name: action for action, name in enumerate(board.moves)} | {"pass": PASS}
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t\n,;").strip()]
+    positions = board.start(len(numbered))
+    for row, (number, line) in enumerate(numbered):
+        words = words_of(board, line)[:MOST_MOVES]
+        made = _follow(positions, row, np.array([actions.get(word, NO_MOVE) for word in words], np.int64))
+        if made < len(words):
+            reason = why_not(board, positions[row : row + 1], words[made])
+            raise DinobotError(f"{source}, line {number}, move {made + 1}, {words[made][:20]!r}: {reason}.")
+    return positions, [number for number, _ in numbered]
+
+
+@lean_jit
+def _follow(positions: np.ndarray, row: int, actions: np.ndarray) -> int:
+    """Make the moves up to the first illegal one, and count them. A forced pass may be written or left out."""
+    position: Record = positions[row]
+    passed = False
+    for index, action in enumerate(actions):
+        if action == PASS and passed:
+            passed = False
+        elif action >= 0 and position.legal & bit(action):
+            passed = play(position, action) > 0
+        else:
+            return index
+    return len(actions)

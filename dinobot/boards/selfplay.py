@@ -1,0 +1,101 @@
+"""Self-play for both games: the DQN trainer, with an opponent and a check against random."""
+
+from collections import deque
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+import torch
+
+from dinobot.boards.board import BOARDS
+from dinobot.boards.env import BoardGames
+from dinobot.boards.match import match, paired_openings
+from dinobot.boards.rivals import Player, random_player
+from dinobot.boards.search import Manner
+from dinobot.boards.settings import BoardSettings
+from dinobot.boards.thinker import Thinker
+from dinobot.boards.views import VIEWS
+from dinobot.learn.actor import Played, act
+from dinobot.learn.maps import find_empty
+from dinobot.learn.model import Model, tensors_under, weights_of
+from dinobot.learn.settings import Settings
+from dinobot.learn.tensorfile import Arrays
+from dinobot.learn.trainer import DQNTrainer
+from dinobot.rates import Rate, share
+
+CHECK_GAMES, POOL = 100, 8
+SURVEY_STEPS = 50_000  # between two surveys, which cost more than a check
+SURVEY_OPENING = 4
+
+
+class SelfPlay(DQNTrainer):
+    """It keeps past selves: the champion, which did best in a check, or the pool of the last ones checked."""
+
+    def __init__(self, model: Model, settings: BoardSettings, seed: int, device: torch.device, threads: int) -> None:
+        self.board, self._rules = BOARDS[model.task.game], settings
+        symmetries = self.board.symmetries if settings.symmetries else None
+        super().__init__(model, self._act, settings, seed, device, threads, symmetries)
+        self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
+        self._champion_wins, self._surveyed_steps, self._survey = -1, 0, dict[str, Any]()
+
+    def check(self, model: Model) -> Rate:
+        """The percentage of games that the network alone wins against random."""
+        random = np.random.default_rng([self.seed, self.steps, *b"check"])
+        wins = match(Thinker(model), random_player(random), self.board.start(CHECK_GAMES)).wins
+        self._survey = {}
+        if self.steps >= self._surveyed_steps + min(self._surveyed_steps, SURVEY_STEPS):
+            self._surveyed_steps, self._survey = self.steps, self._look_closer(model, random)
+        if self._rules.opponent == "pool" or wins > self._champion_wins:
+            self.past.append(model.copy())
+            self._champion_wins = wins
+        return Rate(*(100 * (bound or 0.0) for bound in share(wins, CHECK_GAMES)))
+
+    def metrics(self) -> dict[str, Any]:
+        return super().metrics() | self._survey
+
+    def get_state(self) -> Arrays:
+        state = {"champion_wins": np.array(self._champion_wins), "surveyed_steps": np.array(self._surveyed_steps)}
+        for number, model in enumerate(self.past):
+            state |= {f"past/{number}/{name}": array for name, array in weights_of(model.network).items()}
+        return super().get_state() | state
+
+    def set_state(self, state: Arrays) -> None:
+        super().set_state(state)
+        self._champion_wins, self._surveyed_steps = int(state["champion_wins"]), int(state["surveyed_steps"])
+        blank = self.past.pop()
+        while weights := tensors_under(state, f"past/{len(self.past)}/"):
+            self.past.append(blank.copy())
+            self.past[-1].network.load_state_dict(weights)
+
+    def _look_closer(self, model: Model, random: np.random.Generator) -> dict[str, Any]:
+        """Its mean lead over its latest past self, and the share of each convolution's maps that stay empty."""
+        thinker, seen = Thinker(model), []
+
+        def watched(positions: np.ndarray) -> np.ndarray:
+            seen.append(thinker.observe(positions[:16]))
+            return thinker(positions)
+
+        openings = paired_openings(self.board, CHECK_GAMES, SURVEY_OPENING, random)
+        leads = match(watched, Thinker(self.past[-1]), openings).leads
+        empty = find_empty(model, np.concatenate(seen))
+        return {"champion_lead": float(np.mean(leads)), "empty_maps": [round(float(dead.mean()), 3) for dead in empty]}
+
+    def _opponent(self, snapshot: Model, random: np.random.Generator) -> Player | None:
+        if self._rules.opponent == "random":
+            return random_player(random)
+        if self._rules.opponent == "self":
+            return None if self._rules.both_sides else Thinker(snapshot)
+        return lambda positions: Thinker(self.past[random.integers(len(self.past))])(positions)
+
+    def _act(self, snapshot: Model, _: Settings, seed: int) -> Generator[Played, None, None]:
+        rules, random = self._rules, np.random.default_rng([seed, *b"selfplay"])
+        view, opponent = VIEWS[snapshot.task.observation], self._opponent(snapshot, random)
+        games = BoardGames(self.board, view, rules.games, rules.reward, rules.opening, opponent)
+        thinker, manner = Thinker(snapshot, rules.search), Manner(rules.discount, rules.reward == "margin")
+
+        def think() -> tuple[np.ndarray, np.ndarray]:
+            found = thinker.search(games.positions, manner)
+            values = np.where(found.tried, found.values, np.nan)
+            return np.nan_to_num(values + random.gumbel(0, rules.noise, values.shape), nan=-9).argmax(1), values
+
+        return act(games, snapshot, rules, seed, think if rules.search else None)

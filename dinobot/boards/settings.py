@@ -1,0 +1,24 @@
+"""The settings that self-play adds to the learner's."""
+
+from dataclasses import dataclass
+
+from dinobot.errors import DinobotError
+from dinobot.learn.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class BoardSettings(Settings):
+    opponent: str = setting("self", "who plays the other side", choices=("self", "champion", "pool", "random"))
+    both_sides: bool = setting(True, "against itself, learn from each side's moves; else a step includes the reply")
+    reward: str = setting("result", "what is rewarded", choices=("result", "margin", "flips"))
+    search: int = setting(8, "positions looked at for a move in training, whose values become targets", 0, 1000)
+    noise: float = setting(0.03, "scale of the noise on the search's values, which varies the games")
+    opening: int = setting(10, "most random moves at the start of a game", 0, 30)
+    symmetries: bool = setting(True, "replay each position mirrored or turned, at random")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.reward == "flips" and (self.search or self.loss != "huber"):
+            raise DinobotError("Flips are no chance of winning. With reward=flips, set search=0 and loss=huber.")
+        if self.search == 1:
+            raise DinobotError("A search of one position tries no move. Set search=0 for none, or 2 or more.")

@@ -1,0 +1,14 @@
+"""The table of games, which joins each to the learner."""
+
+from dinobot.errors import DinobotError
+from dinobot.games.boards import CONNECT4, OTHELLO
+from dinobot.games.dino import DINO
+from dinobot.games.game import Game
+
+GAMES = {game.name: game for game in (DINO, CONNECT4, OTHELLO)}
+
+
+def find_game(name: str) -> Game:
+    if name.lower() not in GAMES:
+        raise DinobotError(f"There is no game {name!r}. Give {' or '.join(GAMES)}.")
+    return GAMES[name.lower()]

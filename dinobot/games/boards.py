@@ -1,0 +1,87 @@
+"""The entries of Connect 4 and Othello."""
+
+from dataclasses import replace
+
+from dinobot.boards import board
+from dinobot.boards.selfplay import SelfPlay
+from dinobot.boards.settings import BoardSettings
+from dinobot.boards.views import HISTORY, PLANES, SIGNED, View
+from dinobot.errors import DinobotError
+from dinobot.games.game import Game, Plan
+from dinobot.learn.run import Judge, Trainer
+from dinobot.learn.task import Task
+from dinobot.learn.trainer import find_device
+
+DEFAULT = BoardSettings(
+    observation=PLANES.name,
+    games=256,
+    updates=2,
+    buffer=50_000,
+    warmup=2000,
+    priority=0,
+    discount=0.98,
+    n_step=6,
+    dueling=True,
+    optimiser="muon",
+    weight_decay=0.05,
+    average_rate=0.02,
+    explore_least=0.02,
+    explore_most=0.2,
+    margin=0,
+    check_steps=200_000,
+)
+CLASSIC = BoardSettings(
+    observation=SIGNED.name,
+    games=250,
+    batch=250,
+    buffer=50_000,
+    warmup=1000,
+    priority=0,
+    discount=0.99,
+    n_step=1,
+    double=True,
+    loss="huber",
+    width=16,
+    learning_rate=0.001,
+    weight_decay=0,
+    target_every=40,
+    target_rate=1,
+    average_rate=1,
+    explore_least=0.1,
+    explore_most=0.1,
+    margin=0,
+    check_steps=1000,
+    both_sides=False,
+    search=0,
+    opening=0,
+    symmetries=False,
+)
+
+
+def _tasks(of: board.Board, networks: dict[View, str]) -> tuple[Task, ...]:
+    return tuple(
+        Task(of.name, view.name, (1, len(view.planes), of.rows, of.columns), len(of.moves), (-1.0, 1.0), network)
+        for view, network in networks.items()
+    )
+
+
+def _begin(plan: Plan) -> tuple[Trainer, Judge]:
+    if plan.game is CONNECT4 and plan.settings.reward != "result":
+        raise DinobotError(f"Connect 4 has no {plan.settings.reward} to reward. Set reward=result.")
+    trainer = SelfPlay(plan.first_model(), plan.settings, plan.seed, find_device(plan.device), plan.threads)
+    return trainer, Judge("percent won against random", trainer.check, plan.settings.check_steps, "linear")
+
+
+CONNECT4 = Game(
+    tasks=_tasks(board.CONNECT4, {PLANES: "tower", SIGNED: "stack-2-3"}),
+    presets={"default": DEFAULT, "classic": CLASSIC},
+    begin=_begin,
+)
+OTHELLO = Game(
+    tasks=_tasks(board.OTHELLO, {PLANES: "tower", HISTORY: "stack-3-5"}),
+    presets={
+        "default": replace(DEFAULT, discount=1.0, reward="margin"),
+        "classic": replace(CLASSIC, observation=HISTORY.name, dueling=True, opponent="champion", reward="flips"),
+    },
+    begin=_begin,
+)

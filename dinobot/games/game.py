@@ -1,0 +1,72 @@
+"""An entry in the table of games, and a plan to train on one."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from dinobot.errors import DinobotError
+from dinobot.learn.folder import MODEL
+from dinobot.learn.model import Model
+from dinobot.learn.run import Judge, Trainer
+from dinobot.learn.task import Task
+
+# A wheel carries the models inside the package; a checkout keeps them beside it.
+PACKAGE = Path(__file__).parent.parent
+SHIPPED = PACKAGE / "models" if (PACKAGE / "models").is_dir() else PACKAGE.parent / "models"
+
+
+@dataclass(frozen=True)
+class Game:
+    tasks: tuple[Task, ...]  # one for each observation
+    presets: dict[str, Any]  # settings, of whatever class its trainers take
+    begin: Callable[["Plan"], tuple[Trainer, Judge]]
+
+    @property
+    def name(self) -> str:
+        return self.tasks[0].game
+
+    def task(self, observation: str) -> Task:
+        tasks = {task.observation: task for task in self.tasks}
+        if observation not in tasks:
+            raise DinobotError(f"There is no observation {observation!r} for {self.name}. Give {' or '.join(tasks)}.")
+        return tasks[observation]
+
+    def model_path(self, given: Path | None) -> Path:
+        """The file that `--model` means: itself, a run folder's best, or the shipped one."""
+        if given is None:
+            return SHIPPED / f"{self.name}.safetensors"
+        return given / MODEL if given.is_dir() else given
+
+    def load_model(self, given: Path | None = None, tasks: Sequence[Task] = ()) -> Model:
+        """It must be for one of `tasks`, if any are given."""
+        return Model.load(self.model_path(given), tasks or self.tasks)
+
+    def preset(self, name: str) -> Any:
+        if name.lower() not in self.presets:
+            raise DinobotError(f"There is no preset {name!r} for {self.name}. Give {' or '.join(self.presets)}.")
+        return self.presets[name.lower()]
+
+
+@dataclass(frozen=True)
+class Plan:
+    game: Game
+    settings: Any  # one of the game's presets, changed or not
+    seed: int = 0
+    start: Model | None = None  # go on from these weights instead of random ones
+    live: Callable[..., Any] | None = None  # makes the real Dino game from a `lens`, to learn on it
+    device: str = "cpu"
+    threads: int = 2
+
+    def first_model(self) -> Model:
+        """The network that a DQN starts from."""
+        task, buffer = self.game.task(self.settings.observation), self.settings.buffer
+        if (needed := buffer * math.prod(task.shape[1:])) > 0.8 * psutil.virtual_memory().total:
+            raise DinobotError(f"A buffer of {buffer:,} needs {needed / 1e9:.0f} GB of memory. Set a smaller buffer.")
+        if self.start:
+            return dataclasses.replace(self.start, margin=self.settings.margin)
+        return Model.untrained(task, self.settings, self.seed)
