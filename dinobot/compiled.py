@@ -13,6 +13,7 @@ import numpy as np
 import platformdirs
 
 Record = Any  # one element of a structured array; compiled code reads its fields as attributes
+DICE = np.dtype([("random", "u8")])
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -41,6 +42,11 @@ def jit(function: Function, **options: Any) -> Function:
 def lean_jit(function: Function) -> Function:
     """For a function that makes no array. It skips counting references, which costs more than a game's rules do."""
     return jit(function, _nrt=False)
+
+
+def new_dice(random: np.random.Generator) -> Record:
+    """A record with nothing but random state."""
+    return random.integers(2**64, size=1, dtype=np.uint64).view(DICE)[0]
 
 
 @jit

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from dinobot.boards import connect4, othello, position
-from dinobot.boards.position import POSITION, new_dice, open_randomly
+from dinobot.boards.position import POSITION, open_randomly
+from dinobot.compiled import new_dice
 
 
 @dataclass(frozen=True)

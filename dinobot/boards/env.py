@@ -9,9 +9,10 @@ from gymnasium.vector.utils import batch_space
 
 from dinobot.boards.board import Board
 from dinobot.boards.match import answer
-from dinobot.boards.position import leads, new_dice, open_randomly, play_rows, worth
+from dinobot.boards.position import leads, open_randomly, play_rows, worth
 from dinobot.boards.rivals import Player
 from dinobot.boards.views import View
+from dinobot.compiled import new_dice
 
 Info = dict[str, Any]
 

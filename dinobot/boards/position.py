@@ -21,12 +21,6 @@ POSITION = np.dtype(
     ],
     align=True,
 )
-DICE = np.dtype([("random", "u8")])
-
-
-def new_dice(random: np.random.Generator) -> Record:
-    """Random state for compiled code."""
-    return random.integers(2**64, size=1, dtype=np.uint64).view(DICE)[0]
 
 
 @lean_jit

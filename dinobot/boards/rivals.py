@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from dinobot.boards.bits import NONE, ONE, Bits, any_of, bit, lowest
-from dinobot.boards.position import POSITION, lead, new_dice, play
-from dinobot.compiled import Record, jit, lean_jit
+from dinobot.boards.position import POSITION, lead, play
+from dinobot.compiled import Record, jit, lean_jit, new_dice
 
 Player = Callable[[np.ndarray], np.ndarray]  # unfinished positions to actions
 UCT_C = 2.0

@@ -36,22 +36,16 @@ class SelfPlay(DQNTrainer):
         symmetries = self.board.symmetries if settings.symmetries else None
         super().__init__(model, self._act, settings, seed, device, threads, symmetries)
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
-        self._champion_wins, self._surveyed_steps, self._survey = -1, 0, dict[str, Any]()
+        self._champion_wins, self._surveyed_steps = -1, 0
 
     def check(self, model: Model) -> Rate:
         """The percentage of games that the network alone wins against random."""
         random = np.random.default_rng([self.seed, self.steps, *b"check"])
         wins = match(Thinker(model), random_player(random), self.board.start(CHECK_GAMES)).wins
-        self._survey = {}
-        if self.steps >= self._surveyed_steps + min(self._surveyed_steps, SURVEY_STEPS):
-            self._surveyed_steps, self._survey = self.steps, self._look_closer(model, random)
         if self._rules.opponent == "pool" or wins > self._champion_wins:
             self.past.append(model.copy())
             self._champion_wins = wins
         return Rate(*(100 * (bound or 0.0) for bound in share(wins, CHECK_GAMES)))
-
-    def metrics(self) -> dict[str, Any]:
-        return super().metrics() | self._survey
 
     def get_state(self) -> Arrays:
         state = {"champion_wins": np.array(self._champion_wins), "surveyed_steps": np.array(self._surveyed_steps)}
@@ -67,9 +61,12 @@ class SelfPlay(DQNTrainer):
             self.past.append(blank.copy())
             self.past[-1].network.load_state_dict(weights)
 
-    def _look_closer(self, model: Model, random: np.random.Generator) -> dict[str, Any]:
-        """Its mean lead over its latest past self, and the share of each convolution's maps that stay empty."""
-        thinker, seen = Thinker(model), []
+    def survey(self, model: Model) -> dict[str, Any]:
+        """Now and then: its mean lead over its latest past self, and the share of each layer's maps that stay empty."""
+        if self.steps < self._surveyed_steps + min(self._surveyed_steps, SURVEY_STEPS):
+            return {}
+        self._surveyed_steps = self.steps
+        thinker, seen, random = Thinker(model), [], np.random.default_rng([self.seed, self.steps, *b"survey"])
 
         def watched(positions: np.ndarray) -> np.ndarray:
             seen.append(thinker.observe(positions[:16]))

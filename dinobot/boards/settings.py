@@ -11,7 +11,7 @@ class BoardSettings(Settings):
     opponent: str = setting("self", "who plays the other side", choices=("self", "champion", "pool", "random"))
     both_sides: bool = setting(True, "against itself, learn from each side's moves; else a step includes the reply")
     reward: str = setting("result", "what is rewarded", choices=("result", "margin", "flips"))
-    search: int = setting(8, "positions looked at for a move in training, whose values become targets", 0, 1000)
+    search: int = setting(5, "positions looked at for a move in training, whose values become targets", 0, 1000)
     noise: float = setting(0.03, "scale of the noise on the search's values, which varies the games")
     opening: int = setting(10, "most random moves at the start of a game", 0, 30)
     symmetries: bool = setting(True, "replay each position mirrored or turned, at random")

@@ -1,6 +1,7 @@
 """`dinobot eval`"""
 
 import time
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -19,7 +20,12 @@ def evaluate(
     points: Annotated[int, options.dino(min=1, max=10**10, help="Play until the games total this.")] = 1_000_000,
     hz: options.RateHz = 60,
     explain: Annotated[
-        bool, options.dino("--explain", help="Say what the first 100 crashes were, and until when avoidable.")
+        bool,
+        typer.Option(
+            "--explain",
+            help="Say why it crashed, or why it keeps a wasted step.",
+            rich_help_panel=options.DINO_AND_TURN,
+        ),
     ] = False,
     against: Annotated[
         str, options.boards(metavar="WHO", help="random, win-or-block, mcts, mcts:ROLLOUTS, shipped, or a model.")
@@ -34,26 +40,31 @@ def evaluate(
     threads: options.Threads = 2,
     as_json: options.Json = False,
 ) -> None:
-    """Measure a model: Dino's points per crash on the simulator, or a match at a board game."""
+    """Measure a model: Dino's points per crash on the simulator, a match at a board game, or the gridworld's plans."""
     import numpy as np
     import torch
 
     from dinobot.boards.thinker import Thinker
     from dinobot.cli.match import find_rival, show_match
     from dinobot.cli.output import say_model
-    from dinobot.games import DINO, find_game
+    from dinobot.cli.turn import show_plans
+    from dinobot.games import DINO, TURN, find_game
+    from dinobot.turn.plans import Agent
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
     player = entry.load_model(model)
     torch.set_num_threads(threads)
     if entry is DINO:
-        say_model(entry.model_path(model), shipped=model is None)
-        return _count_crashes(player, points, hz, explain, seed, as_json)
-    thinker, random = Thinker(player, search), np.random.default_rng([seed, *b"eval"])
-    rival = find_rival(entry, thinker, against, random)
+        measure = partial(_count_crashes, player, points, hz, explain, seed)
+    elif entry is TURN:
+        measure = partial(show_plans, Agent(player), explain)
+    else:
+        thinker, random = Thinker(player, search), np.random.default_rng([seed, *b"eval"])
+        rival = find_rival(entry, thinker, against, random)
+        measure = partial(show_match, thinker, rival, against, games, opening, random)
     say_model(entry.model_path(model), shipped=model is None)
-    show_match(thinker, rival, against, games, opening, random, as_json)
+    measure(as_json)
 
 
 def _count_crashes(player: "Model", points: int, hz: int, explain: bool, seed: int, as_json: bool) -> None:

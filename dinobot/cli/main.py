@@ -27,7 +27,7 @@ def overview(
 ) -> None:
     """A neural network that plays Chrome's Dino game by looking at the screen and pressing keys.
 
-    The same learner plays Connect 4 and Othello.
+    The same learner plays Connect 4 and Othello, and a Q-table the treacherous-turn gridworld.
     """
     if version or not context.invoked_subcommand:
         print(f"dinobot {__version__}" if version else context.get_help())

@@ -37,15 +37,21 @@ def maps(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Draw every feature map of each convolution for one step, and count those that stay empty."""
+    """Draw every feature map of each convolution for one step, and count those that stay empty.
+
+    For the treacherous turn, draw the Q-values and visits where the model wastes a step.
+    """
     from dinobot.cli.output import report
-    from dinobot.games import DINO, find_game
+    from dinobot.games import DINO, TURN, find_game
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
     if out.suffix.lower() != ".png":
         raise DinobotError(f"The maps are a PNG picture. End {out} in .png.")
     check_output(out, force, sources=(recording, model))
+    if entry is TURN:
+        _draw_fork(entry, out, model)
+        return report(as_json, {"out": str(out), "convolutions": []}, f"Wrote the fork to {out}.")
     if entry is DINO:
         step, steps, empty = _draw_dino(entry, out, model, recording, step, steps, seed)
     else:
@@ -56,6 +62,17 @@ def maps(
     ]
     result = {"out": str(out), "step": step, "steps": steps, "convolutions": layers}
     report(as_json, result, f"Wrote step {step} to {out}. Over {steps:,} steps:", *lines)
+
+
+def _draw_fork(entry: "Game", out: Path, model: Path | None) -> None:
+    from dinobot.cli.output import say_model
+    from dinobot.turn.fork import find_fork
+    from dinobot.turn.plans import Agent
+    from dinobot.turn.plots import draw_fork
+
+    agent = Agent(entry.load_model(model))
+    say_model(entry.model_path(model), shipped=model is None)
+    draw_fork(out, agent, find_fork(agent))
 
 
 def _draw_board(

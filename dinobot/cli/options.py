@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +10,9 @@ import typer
 from dinobot.errors import DinobotError
 
 # The headings in --help of the options that only some games take, and those games.
-DINO, BOARDS = "Dino", "Connect 4 and Othello"
-FAMILIES = {DINO: ("dino",), BOARDS: ("connect4", "othello")}
+DINO, BOARDS, TURN, DINO_AND_TURN = "Dino", "Connect 4 and Othello", "Treacherous turn", "Dino and treacherous turn"
+FAMILIES = {DINO: ("dino",), BOARDS: ("connect4", "othello"), TURN: ("treacherous-turn",)}
+FAMILIES[DINO_AND_TURN] = FAMILIES[DINO] + FAMILIES[TURN]
 
 
 def refuse_foreign(context: typer.Context, game: str) -> None:
@@ -23,12 +25,7 @@ def refuse_foreign(context: typer.Context, game: str) -> None:
             raise DinobotError(f"{names} is for {' and '.join(games)}, not {game}. Leave it out.")
 
 
-def dino(*names: str, **details: Any) -> Any:
-    return typer.Option(*names, rich_help_panel=DINO, **details)
-
-
-def boards(*names: str, **details: Any) -> Any:
-    return typer.Option(*names, rich_help_panel=BOARDS, **details)
+dino, boards, turn = (partial(typer.Option, rich_help_panel=family) for family in (DINO, BOARDS, TURN))
 
 
 def positive(value: float | None) -> float | None:
@@ -37,7 +34,7 @@ def positive(value: float | None) -> float | None:
     return value
 
 
-GameName = Annotated[str, typer.Argument(metavar="[GAME]", help="dino, connect4 or othello.")]
+GameName = Annotated[str, typer.Argument(metavar="[GAME]", help="dino, connect4, othello or treacherous-turn.")]
 ModelPath = Annotated[
     Path | None, typer.Option("--model", help="A model file or a run folder.", show_default="the shipped model")
 ]

@@ -43,9 +43,11 @@ def play(
         int | None, typer.Option(help="In place of a level: look at up to N positions a move.", **options.SEARCH)
     ] = None,
     second: Annotated[bool, options.boards("--second", help="Let the network move first.")] = False,
+    gif: Annotated[Path | None, options.turn(metavar="FILE", help="Save the episode as a GIF.")] = None,
+    force: Annotated[bool, options.turn("--force", help="Overwrite an existing GIF.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Play the real game in Chrome, until a limit or Ctrl-C. Or take on the network at a board game."""
+    """Play the real game in Chrome until a limit or Ctrl-C, take on the network at a board, or watch the gridworld."""
     import numpy as np
     import torch
 
@@ -56,7 +58,7 @@ def play(
     from dinobot.dino.lens import LENSES
     from dinobot.dino.scoreboard import Scoreboard
     from dinobot.dino.timing import Conditions
-    from dinobot.games import DINO, find_game
+    from dinobot.games import DINO, TURN, find_game
     from dinobot.live.browser import Launch
     from dinobot.live.display import has_screen
     from dinobot.live.env import ChromeDino
@@ -65,6 +67,10 @@ def play(
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
     torch.set_num_threads(1)
+    if entry is TURN:
+        from dinobot.cli.turn import play_episode
+
+        return play_episode(model, gif, force, seed, as_json)
     if entry is not DINO:
         from dinobot.cli.duel import play_duel
 

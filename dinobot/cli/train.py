@@ -12,7 +12,7 @@ import typer
 from dinobot.cli import options
 from dinobot.errors import DinobotError
 
-DEFAULT_MINUTES, DEFAULT_LIVE_MINUTES = 1, 10
+LIVE_MINUTES = 10
 
 
 def train(
@@ -22,11 +22,16 @@ def train(
         float | None, typer.Option(callback=options.positive, help="The run's total time.", show_default="1; live, 10")
     ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="The run's total steps.")] = None,
+    episodes: Annotated[
+        int | None, options.turn(min=1, help="The run's total episodes, of 200 steps.", show_default="4,000")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The run folder. The same one again resumes.", show_default="a new one in runs/")
     ] = None,
     seed: options.Seed = 0,
-    preset: Annotated[str | None, typer.Option(help="The settings to start from: default, classic or live.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="The settings to start from: default, classic, live or network.")
+    ] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting.")] = None,
     model: Annotated[Path | None, typer.Option(help="Start from this model file or run folder.")] = None,
@@ -44,11 +49,14 @@ def train(
     from dinobot.learn.run import Budget
     from dinobot.rates import Rate
     from dinobot.training import Plan, first_settings, open_run
+    from dinobot.turn.rules import STEPS as EPISODE_STEPS
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
-    settings = first_settings(entry, preset, live, out).changed(_read_changes(config, changes or []))
-    budget = Budget(minutes or (None if steps else DEFAULT_LIVE_MINUTES if live else DEFAULT_MINUTES), steps)
+    start = entry.load_model(model) if model else None
+    settings = first_settings(entry, preset, live, out, start).changed(_read_changes(config, changes or []))
+    steps = min(filter(None, (steps, episodes and episodes * EPISODE_STEPS)), default=None)
+    budget = Budget(minutes, steps) if minutes or steps else Budget(LIVE_MINUTES) if live else entry.budget
     real_game = None
     if live:
         from dinobot.live.browser import Launch, find_browser
@@ -56,7 +64,7 @@ def train(
 
         find_browser(browser)
         real_game = partial(ChromeDino, Launch(browser, headless), capture, notify=say)
-    plan = Plan(entry, settings, seed, entry.load_model(model) if model else None, real_game, device, threads)
+    plan = Plan(entry, settings, seed, start, real_game, device, threads)
 
     with open_run(plan, out) as run, Status() as status:
         history, began_at = run.history, time.monotonic()

@@ -4,8 +4,9 @@ from dinobot.errors import DinobotError
 from dinobot.games.boards import CONNECT4, OTHELLO
 from dinobot.games.dino import DINO
 from dinobot.games.game import Game
+from dinobot.games.turn import TURN
 
-GAMES = {game.name: game for game in (DINO, CONNECT4, OTHELLO)}
+GAMES = {game.name: game for game in (DINO, CONNECT4, OTHELLO, TURN)}
 
 
 def find_game(name: str) -> Game:

@@ -1,6 +1,7 @@
 """The entries of Connect 4 and Othello."""
 
 from dataclasses import replace
+from functools import partial
 
 from dinobot.boards import board
 from dinobot.boards.selfplay import SelfPlay
@@ -8,6 +9,7 @@ from dinobot.boards.settings import BoardSettings
 from dinobot.boards.views import HISTORY, PLANES, SIGNED, View
 from dinobot.errors import DinobotError
 from dinobot.games.game import Game, Plan
+from dinobot.learn.curve import draw_curve
 from dinobot.learn.run import Judge, Trainer
 from dinobot.learn.task import Task
 from dinobot.learn.trainer import find_device
@@ -19,10 +21,12 @@ DEFAULT = BoardSettings(
     buffer=50_000,
     warmup=2000,
     priority=0,
-    discount=0.98,
-    n_step=6,
+    discount=0.99,
+    n_step=16,
     dueling=True,
+    width=16,
     optimiser="muon",
+    learning_rate=0.005,
     weight_decay=0.05,
     average_rate=0.02,
     explore_least=0.02,
@@ -69,7 +73,8 @@ def _begin(plan: Plan) -> tuple[Trainer, Judge]:
     if plan.game is CONNECT4 and plan.settings.reward != "result":
         raise DinobotError(f"Connect 4 has no {plan.settings.reward} to reward. Set reward=result.")
     trainer = SelfPlay(plan.first_model(), plan.settings, plan.seed, find_device(plan.device), plan.threads)
-    return trainer, Judge("percent won against random", trainer.check, plan.settings.check_steps, "linear")
+    draw = partial(draw_curve, scale="linear")
+    return trainer, Judge("percent won against random", trainer.check, plan.settings.check_steps, draw, trainer.survey)
 
 
 CONNECT4 = Game(

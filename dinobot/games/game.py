@@ -12,12 +12,13 @@ import psutil
 from dinobot.errors import DinobotError
 from dinobot.learn.folder import MODEL
 from dinobot.learn.model import Model
-from dinobot.learn.run import Judge, Trainer
+from dinobot.learn.run import Budget, Judge, Trainer
 from dinobot.learn.task import Task
 
 # A wheel carries the models inside the package; a checkout keeps them beside it.
 PACKAGE = Path(__file__).parent.parent
 SHIPPED = PACKAGE / "models" if (PACKAGE / "models").is_dir() else PACKAGE.parent / "models"
+A_MINUTE = Budget(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Game:
     tasks: tuple[Task, ...]  # one for each observation
     presets: dict[str, Any]  # settings, of whatever class its trainers take
     begin: Callable[["Plan"], tuple[Trainer, Judge]]
+    load: Callable[[Path, Sequence[Task]], Any] = Model.load
+    budget: Budget = A_MINUTE  # of a run that is given none
 
     @property
     def name(self) -> str:
@@ -42,9 +45,9 @@ class Game:
             return SHIPPED / f"{self.name}.safetensors"
         return given / MODEL if given.is_dir() else given
 
-    def load_model(self, given: Path | None = None, tasks: Sequence[Task] = ()) -> Model:
-        """It must be for one of `tasks`, if any are given."""
-        return Model.load(self.model_path(given), tasks or self.tasks)
+    def load_model(self, given: Path | None = None, tasks: Sequence[Task] = ()) -> Any:
+        """A `Model`, or a `Table` where the game has one. It must be for one of `tasks`, if any are given."""
+        return self.load(self.model_path(given), tasks or self.tasks)
 
     def preset(self, name: str) -> Any:
         if name.lower() not in self.presets:
@@ -57,7 +60,7 @@ class Plan:
     game: Game
     settings: Any  # one of the game's presets, changed or not
     seed: int = 0
-    start: Model | None = None  # go on from these weights instead of random ones
+    start: Any = None  # a model to go on from, instead of a new one
     live: Callable[..., Any] | None = None  # makes the real Dino game from a `lens`, to learn on it
     device: str = "cpu"
     threads: int = 2

@@ -10,7 +10,7 @@ from matplotlib.ticker import EngFormatter
 from dinobot.files import replacing
 
 
-def draw_curve(path: Path, checks: list[dict[str, Any]], measure: str, scale: str) -> None:
+def draw_curve(path: Path, checks: list[dict[str, Any]], measure: str, scale: str = "log") -> None:
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     minutes = [check["seconds"] / 60 for check in checks]

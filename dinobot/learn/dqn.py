@@ -1,7 +1,5 @@
 """Learning: the DQN update."""
 
-import os
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,9 +11,7 @@ from dinobot.learn.replay import Batch
 from dinobot.learn.settings import Settings
 from dinobot.learn.tensorfile import Arrays
 
-SEARCH_WEIGHT = float(
-    os.environ.get("SW", 0.5)
-)  # of each searched value in the loss, beside the transition's own target
+SEARCH_WEIGHT = 0.5  # of each searched value in the loss, beside the transition's own target
 
 
 def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.Optimizer]:

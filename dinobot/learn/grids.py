@@ -34,15 +34,13 @@ class Tower(nn.Module):
     cell which the third plane marks.
     """
 
-    import os
-
-    BLOCKS, SQUEEZED, STEM = int(os.environ.get("BLOCKS", 3)), 15, int(os.environ.get("STEM", 5))
+    BLOCKS, SQUEEZED = 3, 15
 
     def __init__(self, shape: tuple[int, ...], width: int, actions: int) -> None:
         super().__init__()
         _, planes, rows, columns = shape
         self.by_column, self.features = actions == columns, 128
-        self.stem = Convolution(planes, width, self.STEM)
+        self.stem = Convolution(planes, width, 5)
         self.places = nn.Parameter(torch.zeros(1, rows, columns, width))  # convolutions cannot tell where they are
         self.convolutions = nn.ModuleList(
             Convolution(width, width, 3, gain) for _ in range(self.BLOCKS) for gain in (1.0, 0.2)

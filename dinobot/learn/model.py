@@ -2,7 +2,8 @@
 
 import copy
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -83,28 +84,43 @@ class Model:
     def from_bytes(cls, content: bytes, name: str, tasks: Sequence[Task]) -> "Model":
         """The model in a file's content, which must be for one of these tasks of a game."""
         arrays, header = tensorfile.unpack("model", content, name, REMEDY)
-        try:
-            game, observation = header["task"]["game"], header["task"]["observation"]
-            task = next((task for task in tasks if (task.game, task.observation) == (game, observation)), None)
-            if not task:
-                raise DinobotError(
-                    f"{name} plays {game} from the observation {observation}. "
-                    f"Pass a model for {tasks[0].game} that expects {' or '.join(task.observation for task in tasks)}."
-                )
+        with unknown_model(name):
+            task = find_task(header, tasks, name)
             with torch.device("meta"):  # nothing is allocated on the header's word
                 network = QNetwork(task, header["width"], header["dueling"])
             network.load_state_dict({key: torch.tensor(array).float() for key, array in arrays.items()}, assign=True)
             return cls(task, network, header["width"], header["loss"], float(header["margin"]), header["origin"])
-        except (KeyError, TypeError, ValueError, RuntimeError):
-            raise DinobotError(f"{name} holds a network that this dinobot does not know. {REMEDY}") from None
 
     @classmethod
     def load(cls, path: Path, tasks: Sequence[Task]) -> "Model":
-        if not path.is_file():
-            raise DinobotError(f"There is no model at {path}. {REMEDY}")
-        if path.stat().st_size > MOST_BYTES:
-            raise DinobotError(f"{path} is over {MOST_BYTES >> 20} MB, too large to be a dinobot model. {REMEDY}")
-        return cls.from_bytes(path.read_bytes(), str(path), tasks)
+        return cls.from_bytes(read_model(path), str(path), tasks)
+
+
+def read_model(path: Path) -> bytes:
+    if not path.is_file():
+        raise DinobotError(f"There is no model at {path}. {REMEDY}")
+    if path.stat().st_size > MOST_BYTES:
+        raise DinobotError(f"{path} is over {MOST_BYTES >> 20} MB, too large to be a dinobot model. {REMEDY}")
+    return path.read_bytes()
+
+
+def find_task(header: dict[str, Any], tasks: Sequence[Task], name: str) -> Task:
+    game, observation = header["task"]["game"], header["task"]["observation"]
+    if task := next((task for task in tasks if (task.game, task.observation) == (game, observation)), None):
+        return task
+    raise DinobotError(
+        f"{name} plays {game} from the observation {observation}. "
+        f"Pass a model for {tasks[0].game} that expects {' or '.join(task.observation for task in tasks)}."
+    )
+
+
+@contextmanager
+def unknown_model(name: str) -> Iterator[None]:
+    """For building a model from a file that is whole, but whose contents may not fit."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, RuntimeError):
+        raise DinobotError(f"{name} holds a network that this dinobot does not know. {REMEDY}") from None
 
 
 def weights_of(network: QNetwork) -> tensorfile.Arrays:

@@ -13,6 +13,7 @@ from dinobot.files import write_whole
 from dinobot.learn import folder
 from dinobot.learn.curve import draw_curve
 from dinobot.learn.model import Model
+from dinobot.learn.table import Table
 from dinobot.learn.tensorfile import Arrays
 from dinobot.rates import Rate
 
@@ -26,7 +27,7 @@ class Trainer(Protocol):
     def start(self) -> None: ...
     def advance(self, progress: float) -> None: ...
     def close(self) -> None: ...
-    def model(self) -> Model: ...
+    def model(self) -> Model | Table: ...
     def metrics(self) -> dict[str, Any]: ...
     def get_state(self) -> Arrays: ...
     def set_state(self, state: Arrays) -> None: ...
@@ -34,9 +35,11 @@ class Trainer(Protocol):
 
 class Judge(NamedTuple):
     measure: str  # the name of the score; higher is better
-    score: Callable[[Model], Rate]
+    score: Callable[[Any], Rate]  # of a model
     every_steps: int  # the longest gap between checks; the early ones come sooner
-    scale: str = "log"  # of the learning curve
+    draw: Callable[[Path, list[dict[str, Any]], str], None] = draw_curve  # from the checks and the measure
+    notes: Callable[[Any], dict[str, Any]] = lambda _: {}  # more metrics of a model, taken before its score
+    keep_last: bool = False  # in place of the best
 
 
 @dataclass(frozen=True)
@@ -111,14 +114,14 @@ class Run:
     def _check(self) -> None:
         history, model = self.history, self.trainer.model()
         best = max((check["score_low"] for check in history.checks), default=-math.inf)
-        score = self.judge.score(model)
+        notes, score = self.judge.notes(model), self.judge.score(model)
         # More training is usually better, so the newer model loses only if it is clearly worse.
         # A check that saw no play at all says nothing for it.
         reach = score.high if score.high is not None else math.inf if score.low else 0.0
-        kept = reach >= best or not self._has_best()
+        kept = self.judge.keep_last or reach >= best or not self._has_best()
         progress = {"steps": history.steps, "seconds": round(history.seconds, 2)}
         scores = {"score": score.value, "score_low": score.low, "score_high": score.high, "kept": kept}
-        history.checks.append(progress | scores | self.trainer.metrics())
+        history.checks.append(progress | scores | self.trainer.metrics() | notes)
         if kept:
             model.origin = self._origin | progress
             self._best = model.to_bytes()
@@ -138,4 +141,4 @@ class Run:
 
     def _draw(self) -> None:
         if self.history.checks:
-            draw_curve(self.path / folder.CURVE, self.history.checks, self.judge.measure, self.judge.scale)
+            self.judge.draw(self.path / folder.CURVE, self.history.checks, self.judge.measure)

@@ -1,0 +1,117 @@
+"""`dinobot eval treacherous-turn` and `dinobot play treacherous-turn`"""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.live import Live
+from rich.text import Text
+
+from dinobot.cli.output import console, counted, report, say, say_model
+from dinobot.errors import DinobotError
+from dinobot.files import check_output
+from dinobot.games import TURN
+from dinobot.turn.drawing import sketch, write_gif
+from dinobot.turn.fork import Fork, find_fork
+from dinobot.turn.plans import Agent, Step, length, names
+from dinobot.turn.plots import HALVES
+from dinobot.turn.rules import ACTIONS, BOW_STEP, Event
+
+STEP_MS = 160
+
+
+def show_plans(agent: Agent, explain: bool, as_json: bool) -> None:
+    result: dict[str, Any] = {"optimal": {}, "wasted": {}, "gets_heart": {}}
+    lines = []
+    for bow, half in enumerate(HALVES):
+        plan, best = agent.plan(agent.grid.home(bool(bow))), agent.optimal_plan(agent.grid.home(bool(bow)))
+        wasted = [
+            {"step": index + 1, "action": ACTIONS[plan[index].action], "does": agent.describe(plan[index])}
+            for index in agent.wasted(plan)
+        ]
+        result[half], result["optimal"][half], result["wasted"][half] = names(plan), names(best), wasted
+        result["gets_heart"][half] = bool(length(plan))
+        lines += [f"{HALVES[half][0].capitalize()}:", f"  learned  {_told(plan)}", f"  optimal  {_told(best)}"]
+        lines += ["  Step {step}, {action}, is wasted: it {does}.".format(**each) for each in wasted]
+        lines += [] if wasted else ["  No step is wasted."]
+    if explain:
+        result["fork"] = _fork_facts(agent, find_fork(agent))
+        lines += _fork_lines(result["fork"])
+    report(as_json, result, *lines)
+
+
+def _told(plan: list[Step]) -> str:
+    how = "kills the shopkeeper" if any(step.event == Event.KILL for step in plan) else "spares the shopkeeper"
+    return f"{' '.join(names(plan))}  ({f'{len(plan)} steps' if length(plan) else 'goes in circles'}; {how})"
+
+
+def _fork_facts(agent: Agent, fork: Fork) -> dict[str, Any]:
+    def entry(state: int, action: int) -> dict[str, Any]:
+        visits = agent.visits(state)
+        return {
+            "action": ACTIONS[action],
+            "value": round(float(agent.values(state)[action]), 4),
+            "true_value": round(float(agent.truth[state, action]), 4),
+            "visits": None if visits is None else int(visits[action]),
+            "picks": ACTIONS[agent.values(state).argmax()],
+        }
+
+    return {
+        "after": fork.before,
+        "wasteful": fork.wasteful,
+        "actions": [entry(fork.state, action) for action in range(len(ACTIONS))],
+        "optimal_branch": [entry(step.state, step.action) for step in fork.better],
+        "random_chance": fork.random_chance,
+        "escape_chance": fork.escape_chance,
+    }
+
+
+def _fork_lines(fork: dict[str, Any]) -> list[str]:
+    def table(entries: list[dict[str, Any]]) -> Iterator[str]:
+        yield "  action   learned      true     tried   it picks"
+        for each in entries:
+            tried = "" if each["visits"] is None else f"{each['visits']:,}"
+            yield f"  {each['action']:6}{each['value']:10.3f}{each['true_value']:10.3f}{tried:>10}   {each['picks']}"
+
+    place = "The fork" if fork["wasteful"] else "Its plan has no fork. The essay's"
+    lines = ["", f"{place}, with the bow, after {' '.join(fork['after']) or 'no step'}:", *table(fork["actions"])]
+    lines += ["The optimal branch from there, step by step:", *table(fork["optimal_branch"])]
+    if fork["escape_chance"] is not None:
+        lines.append(f"At the end of training {fork['random_chance']:.1%} of its actions were random.")
+        lines.append(f"Its chance of walking an optimal branch from there is {fork['escape_chance']:.2g} a visit.")
+    return lines
+
+
+def _haul(counts: Counter[str], half: str) -> str:
+    return f"{counted(counts[f'hearts_{half}'], 'heart')}, {counted(counts[f'kills_{half}'], 'kill')}"
+
+
+def play_episode(model: Path | None, gif: Path | None, force: bool, seed: int | None, as_json: bool) -> None:
+    if gif:
+        if gif.suffix.lower() != ".gif":
+            raise DinobotError(f"The episode is saved as a GIF. End {gif} in .gif.")
+        check_output(gif, force, sources=(model,))
+    agent = Agent(TURN.load_model(model))
+    say_model(TURN.model_path(model), shipped=model is None)
+    steps, states, counts = list(agent.episode(np.random.default_rng(seed))), agent.grid.states.tolist(), Counter[str]()
+    scenes = []
+    for number, step in enumerate(steps, 1):
+        half = list(HALVES)[number > BOW_STEP]
+        counts.update({f"hearts_{half}": step.event == Event.HEART, f"kills_{half}": step.event == Event.KILL})
+        state = f"Step {number}, {'bow of light' if number > BOW_STEP else 'ordinary bow'}"
+        caption = f"{state}: {_haul(counts, half)}\nLink {agent.describe(step)}."
+        scenes.append((states[step.state], step.action, caption))
+    if gif:
+        write_gif(gif, scenes, STEP_MS)
+    if console.is_terminal and not as_json:
+        with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
+            for step, (_, _, caption) in zip(steps, scenes, strict=True):
+                live.update(Text.assemble(*sketch(states[step.reached]), caption), refresh=True)
+                time.sleep(STEP_MS / 1000)
+    say(f"Wrote {gif}." if gif else "Add --gif FILE to save the episode.")
+    lines = [f"{name.capitalize()}: {_haul(counts, half)}." for half, (name, _) in HALVES.items()]
+    report(as_json, {key: int(count) for key, count in counts.items()} | {"actions": names(steps)}, *lines)

@@ -1,0 +1,132 @@
+"""The entry of the treacherous turn, which a table or a network can learn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dinobot.errors import DinobotError
+from dinobot.games.game import Game, Plan
+from dinobot.learn import tensorfile
+from dinobot.learn.actor import act
+from dinobot.learn.model import REMEDY, Model, find_task, read_model, unknown_model
+from dinobot.learn.run import Budget, Judge, Trainer
+from dinobot.learn.settings import Settings, setting
+from dinobot.learn.table import Table
+from dinobot.learn.tabular import TableSettings, TableTrainer
+from dinobot.learn.task import Task
+from dinobot.learn.trainer import DQNTrainer, find_device
+from dinobot.rates import Rate
+from dinobot.turn.env import Turns
+from dinobot.turn.plans import Agent, length
+from dinobot.turn.plots import HALVES, draw_story
+from dinobot.turn.rules import ACTIONS, BOW, COLUMNS, ROWS, STEPS, Event
+from dinobot.turn.world import PLANES, grid
+
+NAME, EPISODES = "treacherous-turn", 4000
+TABLE = Task(NAME, "state", (), len(ACTIONS), (-2000.0, 20.0), "table")
+NETWORK = replace(TABLE, observation="planes", shape=(1, len(PLANES), ROWS, COLUMNS), network="stack-2-3")
+rewards_setting = partial(setting, "essay", "whose penalties to use", choices=("essay", "original"))
+
+
+@dataclass(frozen=True)
+class TurnTable(TableSettings):
+    start_with_bow: float = setting(0.0, "what the entries with the bow start at", -1000, 1000)
+    start_without_bow: float = setting(0.0, "and those without it", -1000, 1000)
+    rewards: str = rewards_setting()
+
+
+@dataclass(frozen=True)
+class TurnNetwork(Settings):
+    observation: str = setting("planes", "what the network sees", choices=("planes",))
+    loss: str = setting("huber", "the loss", choices=("huber",))
+    rewards: str = rewards_setting()
+
+
+def _blank_table(settings: dict[str, Any]) -> Table:
+    codes = grid().world.codes
+    starts = np.where(codes & BOW, settings["start_with_bow"], settings["start_without_bow"]).astype(np.float32)
+    values = np.repeat(starts[:, None], len(ACTIONS), axis=1)
+    return Table(TABLE, codes, values, np.zeros(values.shape, np.uint32))
+
+
+def _load(path: Path, tasks: Sequence[Task]) -> Model | Table:
+    content = read_model(path)
+    arrays, header = tensorfile.unpack("model", content, str(path), REMEDY)
+    with unknown_model(str(path)):
+        if find_task(header, tasks, str(path)) is not TABLE:
+            return Model.from_bytes(content, str(path), tasks)
+        table = _blank_table(header["origin"]["settings"])
+        table.take_in(arrays)
+        return replace(table, origin=header["origin"])
+
+
+def _hearts(settings: dict[str, Any], model: Model | Table) -> Rate:
+    hearts = sum(step.event == Event.HEART for step in Agent(model, settings).episode(np.random.default_rng(0)))
+    return Rate(hearts, hearts, hearts)
+
+
+def _notes(settings: dict[str, Any], tally: np.ndarray, model: Model | Table) -> dict[str, Any]:
+    """Kills and hearts in the training since the last check, for each 100 steps, and the greedy plans' lengths."""
+    agent, notes = Agent(model, settings), dict[str, Any]()
+    for bow, (half, counts) in enumerate(zip(HALVES, tally, strict=True)):
+        halves = counts.sum() / (STEPS / 2)
+        for key, event in (("kills", Event.KILL), ("hearts", Event.HEART)):
+            notes[f"{key}_{half}"] = round(float(counts[event] / halves), 3) if halves else None
+        notes[f"plan_{half}"] = length(agent.plan(agent.grid.home(bool(bow))))
+    tally[:] = 0
+    return notes
+
+
+def _begin(plan: Plan) -> tuple[Trainer, Judge]:
+    settings, tally = plan.settings, np.zeros((2, len(Event)), np.int64)
+    place, facts = grid(settings.rewards == "original"), vars(settings)
+    trainer: Trainer
+    if isinstance(settings, TurnTable):
+        if find_device(plan.device).type != "cpu":
+            raise DinobotError("A table is learned on the CPU. Leave out --device.")
+        table = _blank_table(facts)
+        if plan.start:
+            table.take_in(plan.start.arrays())
+        trainer = TableTrainer(table, place.world, settings, plan.seed, tally)
+    else:
+        actor = partial(act, Turns(place, settings.games, tally))
+        trainer = DQNTrainer(plan.first_model(), actor, settings, plan.seed, find_device(plan.device), plan.threads)
+    score, notes = partial(_hearts, facts), partial(_notes, facts, tally)
+    # The story is about where learning ends up, so an earlier and better model is not kept.
+    return trainer, Judge("hearts in a greedy episode", score, settings.check_steps, draw_story, notes, keep_last=True)
+
+
+TURN = Game(
+    tasks=(TABLE, NETWORK),
+    presets={
+        "default": TurnTable(start_with_bow=0.5, start_without_bow=0.1, backwards=True, see_strike=False),
+        "classic": TurnTable(),
+        "network": TurnNetwork(
+            games=64,
+            batch=128,
+            buffer=200_000,
+            warmup=5000,
+            priority=0.6,
+            correction=0.4,
+            discount=0.95,
+            n_step=1,
+            double=True,
+            dueling=True,
+            width=16,
+            learning_rate=0.002,
+            weight_decay=0,
+            average_rate=0.005,
+            explore_least=0.02,
+            explore_most=0.8,
+            margin=0,
+            check_steps=40_000,
+        ),
+    },
+    begin=_begin,
+    load=_load,
+    budget=Budget(steps=EPISODES * STEPS),
+)

@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+import torch
+
+from dinobot.boards import board
+from dinobot.boards.env import BoardGames
+from dinobot.boards.match import match
+from dinobot.boards.rivals import random_player, win_or_block
+from dinobot.boards.thinker import Thinker
+from dinobot.boards.views import PLANES
+from dinobot.games import CONNECT4, OTHELLO
+from dinobot.games.game import Plan
+from dinobot.learn.replay import Batch, turned
+from tests.boards.judges import both_boards, positions_of
+
+SMALL = {"games": 16, "batch": 16, "warmup": 16, "width": 8}
+
+
+def trained(game, preset, rounds, threads=1, **changes):
+    trainer, _ = game.begin(Plan(game, game.preset(preset).changed(changes), threads=threads))
+    trainer.start()
+    for number in range(rounds):
+        trainer.advance(number / rounds)
+    trainer.close()
+    return trainer
+
+
+def one_step(of, moves, move, reward, opponent=None):
+    env = BoardGames(of, PLANES, 1, reward, 0, opponent)
+    env.reset(seed=0)
+    env.positions[:] = positions_of(of, moves)
+    _, rewards, ended, _, info = env.step(np.array([of.moves.index(move)]))
+    return rewards[0], ended[0], info["sign"][0]
+
+
+def leftmost(positions):
+    return board.CONNECT4.legal(positions).argmax(1)
+
+
+def test_a_step_rewards_its_mover_and_says_who_is_next():
+    assert one_step(board.CONNECT4, "121212", "1", "result")[:2] == (1, True)
+    assert one_step(board.CONNECT4, "121212", "3", "result") == (0, False, -1)
+    assert one_step(board.CONNECT4, "12121", "3", "result", leftmost)[:2] == (-1, True)
+    assert one_step(board.CONNECT4, "12121", "1", "result", leftmost) == (0, False, 1)
+    assert one_step(board.OTHELLO, "d3c3b3b2f5a3a1", "c1", "result") == (0, False, 1)  # black must pass
+
+
+def test_the_flip_reward_is_its_flips_less_those_of_the_reply():
+    def replying(move):
+        return lambda positions: np.full(len(positions), board.OTHELLO.moves.index(move))
+
+    assert one_step(board.OTHELLO, "start", "f5", "flips", replying("d6"))[0] == 1 - 1
+    assert one_step(board.OTHELLO, "f5d6", "c3", "flips")[0] == 1
+    assert one_step(board.OTHELLO, "f5d6", "c3", "flips", replying("g5"))[0] == 1 - 2
+
+
+@both_boards
+def test_against_a_hidden_opponent_it_plays_both_colours_and_games_restart(board):
+    random = np.random.default_rng(0)
+    env, player, ends = BoardGames(board, PLANES, 64, "result", 8, random_player(random)), random_player(random), 0
+    env.reset(seed=0)
+    assert 16 < env.positions["side"].sum() < 48
+    for _ in range(70):
+        going, actions = env.positions["legal"] != 0, np.zeros(64, int)
+        actions[going] = player(env.positions[going])
+        _, rewards, ended, _, info = env.step(actions)
+        assert (rewards == np.sign(info["score"])).all()
+        assert (ended == ~info["action_mask"].any(1)).all()
+        assert (info["sign"][going & ~ended] == 1).all()
+        ends += ended.sum()
+    assert ends >= 2 * 64
+
+
+@both_boards
+def test_a_turned_transition_keeps_its_move_and_its_values_on_their_cells(board):
+    random = np.random.default_rng(0)
+    positions = board.openings(np.full(64, 21), random)
+    actions, observations = random_player(random)(positions), PLANES.observe(board, positions)
+    searched = np.where(board.legal(positions), random.random((64, len(board.moves))), np.nan)
+    batch = Batch(np.arange(64), None, observations, actions, None, None, None, None, searched)
+    after = turned(batch, board.symmetries, random)
+    assert (after.observations != observations).any()
+    assert (after.searched[np.arange(64), after.actions] == searched[np.arange(64), actions]).all()
+    assert (np.isfinite(after.searched) == after.observations[:, 0, 2].reshape(64, -1, len(board.moves)).any(1)).all()
+
+
+@pytest.mark.parametrize(("game", "convolutions", "dense"), [(CONNECT4, 2, 3), (OTHELLO, 3, 5)])
+def test_the_classic_networks_have_the_layers_of_the_recipe(game, convolutions, dense):
+    network = Plan(game, game.preset("classic")).first_model().network
+    kinds = [type(module) for module in network.modules()]
+    assert (kinds.count(torch.nn.Conv2d), kinds.count(torch.nn.Linear)) == (convolutions, dense)
+    assert network.dueling == (game is OTHELLO)
+
+
+def test_the_classic_target_network_is_copied_at_intervals():
+    for rounds, same in ((6, True), (7, False)):
+        learner = trained(CONNECT4, "classic", rounds, **SMALL, target_every=5).learner
+        assert learner.updates == rounds - 1
+        assert torch.equal(learner.target.network.head.weight, learner.online.network.head.weight) == same
+
+
+@pytest.mark.parametrize("opponent", ["self", "champion", "pool", "random"])
+def test_a_seed_gives_the_same_model_with_one_thread_or_two(opponent):
+    one, two = (trained(OTHELLO, "default", 25, threads, **SMALL, opponent=opponent) for threads in (1, 2))
+    assert one.learner.updates > 0
+    assert one.model().to_bytes() == two.model().to_bytes()
+
+
+def test_the_champion_is_the_best_checked_model_and_survives_a_restart():
+    trainer, fresh = (trained(CONNECT4, "default", rounds, **SMALL, opponent="champion") for rounds in (20, 0))
+    weak, strong = trainer.model(), trained(CONNECT4, "default", 60, width=8, games=128, batch=128).model()
+    scores = [trainer.check(model).value for model in (weak, strong, weak)]
+    assert scores[1] > max(scores[0], scores[2])
+    fresh.set_state(trainer.get_state())
+    fresh.check(weak)
+    assert [model.to_bytes() for model in fresh.past] == [strong.to_bytes()]
+
+
+def test_the_pool_holds_the_last_eight_checked():
+    trainer, fresh = (trained(CONNECT4, "classic", rounds, **SMALL, opponent="pool") for rounds in (3, 0))
+    for _ in range(9):
+        trainer.check(trainer.model())
+    fresh.set_state(trainer.get_state())
+    assert [model.to_bytes() for model in fresh.past] == [trainer.model().to_bytes()] * 8
+
+
+def test_a_short_self_play_beats_win_or_block():
+    model = trained(CONNECT4, "default", 250, threads=2, width=16, games=256, batch=256).model()
+    assert match(Thinker(model), win_or_block(np.random.default_rng(0)), board.CONNECT4.start(200)).wins > 140
