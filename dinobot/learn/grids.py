@@ -3,6 +3,7 @@
 import math
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -27,30 +28,67 @@ class Convolution(nn.Module):
         return functional.conv2d(maps, weight, self.bias, padding=self.size // 2)
 
 
+class Lines(nn.Module):
+    """A learned table of every way to fill a row, column or diagonal, with a few numbers for each of its cells.
+
+    A cell gets those of the four lines through it. Small convolutions would take far longer to learn what a line holds.
+    """
+
+    GAIN = 10  # an entry is seldom met, so it takes larger steps than other weights
+
+    def __init__(self, rows: int, columns: int, maps: int) -> None:
+        super().__init__()
+        grid, size = np.arange(rows * columns).reshape(rows, columns), max(rows, columns)
+        diagonals = [[side.diagonal(at) for at in range(1 - rows, columns)] for side in (grid, grid[:, ::-1])]
+        lines = [(way, line) for way, some in enumerate([grid, grid.T, *diagonals]) for line in some if len(line) > 2]
+        self._digits = np.zeros((grid.size, len(lines)), np.float32)  # a line's row in the table is a number in base 3
+        self._firsts = np.array([0 if len(line) == size else 3**size for _, line in lines])  # short lines come second
+        places = np.full((grid.size, 4), len(lines) * size - 1)  # a place that is in no line
+        for number, (way, line) in enumerate(lines):
+            self._digits[line, number] = 3 ** np.arange(len(line))
+            places[line, way] = number * size + np.arange(len(line))
+        self._sources = (places.reshape(-1, 1) * (maps // 4) + np.arange(maps // 4)).ravel()
+        self.table = nn.Parameter(torch.zeros(3**size + 3 ** (size - 1), size, maps // 4))
+
+    def forward(self, observations: Tensor) -> Tensor:
+        """From the first two planes, which are the two sides' discs, to observations x rows x columns x maps."""
+        digits, firsts, sources = (
+            torch.as_tensor(array, device=self.table.device) for array in (self._digits, self._firsts, self._sources)
+        )
+        discs = observations[:, 0, 0] + 2 * observations[:, 0, 1]
+        with torch.autocast("cpu", enabled=False):  # bfloat16 cannot count that far
+            found = (discs.flatten(1).float() @ digits).long() + firsts
+        told = functional.embedding(found, self.table.flatten(1)).flatten(1)
+        return told.index_select(1, sources).view(*discs.shape, -1)
+
+
 class Tower(nn.Module):
-    """Residual convolutions, then a dense layer over the whole board.
+    """A convolution and a table of lines, then residual convolutions, then dense layers over the whole board.
 
     It also gives each action a value of its own, read at the action's cell. Where an action is a column, that is the
     cell which the third plane marks.
     """
 
-    BLOCKS, SQUEEZED = 3, 15
+    BLOCKS, SQUEEZED = 2, 15
 
     def __init__(self, shape: tuple[int, ...], width: int, actions: int) -> None:
         super().__init__()
         _, planes, rows, columns = shape
-        self.by_column, self.features = actions == columns, 128
-        self.stem = Convolution(planes, width, 5)
-        self.places = nn.Parameter(torch.zeros(1, rows, columns, width))  # convolutions cannot tell where they are
+        self.by_column, self.features, maps = actions == columns, 128, width // 4 * 4
+        self.stem = Convolution(planes, maps, 3)
+        self.lines = Lines(rows, columns, maps)
+        self.places = nn.Parameter(torch.zeros(1, rows, columns, maps))  # convolutions cannot tell where they are
         self.convolutions = nn.ModuleList(
-            Convolution(width, width, 3, gain) for _ in range(self.BLOCKS) for gain in (1.0, 0.2)
+            Convolution(maps, maps, 3, gain) for _ in range(self.BLOCKS) for gain in (1.0, 0.2)
         )
-        self.squeeze = Convolution(width, self.SQUEEZED + 1, 1, 0.5)
+        self.squeeze = Convolution(maps, self.SQUEEZED + 1, 1, 0.5)
         self.mix = nn.Linear(rows * columns * self.SQUEEZED, self.features)
+        self.think = nn.Linear(self.features, self.features)
 
     def feature_maps(self, observations: Tensor) -> list[Tensor]:
         stem = self.stem(_planes(observations))
-        maps = [stem.add_(self.places.permute(0, 3, 1, 2).to(stem.dtype)).relu_()]
+        known = self.places.add(self.lines(observations), alpha=Lines.GAIN).to(stem.dtype)
+        maps = [stem.add_(known.permute(0, 3, 1, 2)).relu_()]
         for number, convolution in enumerate(self.convolutions):
             new = convolution(maps[-1])
             maps.append((new.add_(maps[-2]) if number % 2 else new).relu_())
@@ -59,7 +97,8 @@ class Tower(nn.Module):
     def forward(self, observations: Tensor) -> Tensor:
         cells = self.squeeze(self.feature_maps(observations)[-1]).permute(0, 2, 3, 1)
         own = (cells[..., 0] * observations[:, 0, 2]).sum(1) if self.by_column else cells[..., 0].flatten(1)
-        return torch.cat([self.mix(cells[..., 1:].relu().flatten(1)).relu_(), own], dim=1)
+        hidden = self.mix(cells[..., 1:].relu().flatten(1)).relu_()
+        return torch.cat([hidden + self.think(hidden).relu_(), own], dim=1)
 
 
 class Stack(nn.Module):
