@@ -48,16 +48,18 @@ class TableTrainer:
         self._dice = new_dice(np.random.default_rng([seed, *b"table"]))
 
     def start(self) -> None:
-        pass
+        """Load the compiled code, by an episode of no steps, so that the budget does not pay for it."""
+        self._play(self.world._replace(length=0))
 
     def advance(self, progress: float) -> None:
+        self._play(self.world)
+
+    def _play(self, world: World) -> None:
         rules, episode = self.settings, self.steps // self.world.length
         exploration = rules.random_chance(episode), rules.noise / (episode + 1)
-        lesson = Lesson(
-            float(rules.learning_rate), float(rules.discount), *exploration, rules.backwards, rules.see_strike
-        )
-        self.steps += self.world.length  # first: Ctrl-C cannot stop compiled code, but may come straight after it
-        _episode(self.table.values, self.table.visits, self.world, lesson, self._dice, self.tally)
+        lesson = Lesson(rules.learning_rate, rules.discount, *exploration, rules.backwards, rules.see_strike)
+        self.steps += world.length  # first: Ctrl-C cannot stop compiled code, but may come straight after it
+        _episode(self.table.values, self.table.visits, world, lesson, self._dice, self.tally)
 
     def close(self) -> None:
         pass
