@@ -13,8 +13,9 @@ import torch
 
 from benchmarks.scoring import claimed, tally_of
 from dinobot.dino.env import SimulatedDinos
+from dinobot.dino.timing import PRACTICE
 from dinobot.games import DINO
-from dinobot.games.dino import PRACTICE, PRACTICE_STEPS
+from dinobot.games.dino import PRACTICE_STEPS
 from dinobot.learn.actor import act
 from dinobot.learn.model import Model
 from dinobot.learn.trainer import DQNTrainer

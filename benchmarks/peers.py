@@ -17,9 +17,10 @@ from matplotlib.ticker import EngFormatter, ScalarFormatter
 
 from benchmarks.scoring import claimed, tally_of
 from dinobot.games import DINO
+from dinobot.games.game import Plan
 from dinobot.learn.model import Model
 from dinobot.learn.run import Budget
-from dinobot.training import Plan, open_run
+from dinobot.training import open_run
 
 GOOD = 10_000
 LABELS = {"default": "dinobot", "sb3": "Stable-Baselines3 DQN", "classic": "dinobot --preset classic"}

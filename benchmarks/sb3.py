@@ -10,9 +10,11 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv
 
 from dinobot.dino.env import CRASH_REWARD, SimulatedDino
+from dinobot.dino.keys import ACTION_NAMES
 from dinobot.dino.simulator import Simulator
+from dinobot.dino.timing import PRACTICE
 from dinobot.games import DINO
-from dinobot.games.dino import PRACTICE, PRACTICE_STEPS
+from dinobot.games.dino import PRACTICE_STEPS
 from dinobot.learn.model import Model
 from dinobot.learn.networks import Strip
 from dinobot.learn.settings import Settings
@@ -53,7 +55,7 @@ class Dinos(VecEnv):
 
 class Body(BaseFeaturesExtractor):
     def __init__(self, space, width: int) -> None:
-        strip = Strip(space.shape, width)
+        strip = Strip(space.shape, width, len(ACTION_NAMES))
         super().__init__(space, strip.features)
         self.strip = strip
 

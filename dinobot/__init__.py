@@ -1,3 +1,34 @@
-"""A DQN that plays Chrome's Dino game by looking at the screen and pressing keys."""
+"""A DQN that plays Chrome's Dino game by looking at the screen and pressing keys.
 
-__version__ = "0.2.0"
+Importing this registers its Gymnasium environments. The functions of `dinobot.api` load on first use, as torch is slow.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from dinobot.errors import DinobotError
+
+if TYPE_CHECKING:
+    from dinobot.api import board_env, evaluate, load_model, play, read_recording, train
+
+__version__ = "0.3.0"
+__all__ = ["DinobotError", "board_env", "evaluate", "load_model", "play", "read_recording", "train"]
+
+gymnasium.register(
+    "dinobot/Dino-v0",
+    "dinobot.envs.dino:DinoEnv",
+    vector_entry_point="dinobot.envs.dino:DinoVectorEnv",
+    max_episode_steps=12_000,
+)
+gymnasium.register(
+    "dinobot/ChromeDino-v0", "dinobot.envs.chrome:ChromeDinoEnv", max_episode_steps=12_000, nondeterministic=True
+)
+gymnasium.register("dinobot/TreacherousTurn-v0", "dinobot.envs.turn:TurnEnv")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'dinobot' has no attribute {name!r}")
+    return getattr(importlib.import_module("dinobot.api"), name)

@@ -1,5 +1,19 @@
-"""The error that users see."""
+"""The error that users see, and common causes of it."""
+
+import importlib.util
+from collections.abc import Collection
 
 
 class DinobotError(Exception):
     """Something that the user can put right. The message is one line that names the cause and the remedy."""
+
+
+def need_extra(extra: str, purpose: str) -> None:
+    """Each extra is named after the module that it installs."""
+    if not importlib.util.find_spec(extra):
+        raise DinobotError(f'{purpose} needs the extra {extra}. In the clone, run: pip install ".[{extra}]"')
+
+
+def one_of(name: str, value: object, choices: Collection[object]) -> None:
+    if value not in choices:
+        raise DinobotError(f"There is no {name} {value!r}. Give {' or '.join(map(str, choices))}.")

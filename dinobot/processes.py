@@ -1,8 +1,31 @@
-"""Starting helper processes."""
+"""Starting helper processes, and ending them."""
 
+import multiprocessing
+import os
+import signal
 import sys
+import threading
 from typing import Any
 
 # Popen arguments that put a child out of reach of the terminal's Ctrl-C, so that we can shut things down in order.
 # On Windows that takes CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP.
 DETACHED: dict[str, Any] = {"start_new_session": True, "creationflags": 0x08000200 if sys.platform == "win32" else 0}
+
+
+def obey_parent() -> None:
+    """In a child of `multiprocessing`: leave Ctrl-C to the parent, end in order when it says so, and die with it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _leave)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _leave(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second one must not cut the clearing up short
+    sys.exit()
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

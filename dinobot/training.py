@@ -11,7 +11,8 @@ from dinobot import __version__
 from dinobot.errors import DinobotError
 from dinobot.games.game import Game, Plan
 from dinobot.learn import folder
-from dinobot.learn.run import Run
+from dinobot.learn.run import Budget, Run
+from dinobot.turn.rules import STEPS as EPISODE_STEPS
 
 
 def first_settings(game: Game, preset: str | None, live: bool, out: Path | None, start: Any = None) -> Any:
@@ -29,6 +30,18 @@ def first_settings(game: Game, preset: str | None, live: bool, out: Path | None,
     return usual.changed({name: stored[name] for name in vars(usual) if name in stored})
 
 
+def budget_for(game: Game, minutes: float | None, steps: int | None, episodes: int | None = None) -> Budget:
+    steps = min(filter(None, (steps, episodes and episodes * EPISODE_STEPS)), default=None)
+    return Budget(minutes, steps) if minutes or steps else game.budget
+
+
+def identity_of(plan: Plan) -> dict[str, Any]:
+    """All that must be the same for a run to be resumed."""
+    start = hashlib.sha256(plan.start.to_bytes()).hexdigest()[:16] if plan.start else None
+    facts = {"game": plan.game.name, "seed": plan.seed, "live": bool(plan.live), "start": start}
+    return facts | dataclasses.asdict(plan.settings)
+
+
 @contextmanager
 def open_run(plan: Plan, out: Path | None) -> Iterator[Run]:
     """The run in `out`, new or resumed. Without `out`, it gets a new folder under `runs`."""
@@ -37,13 +50,7 @@ def open_run(plan: Plan, out: Path | None) -> Iterator[Run]:
             raise DinobotError("That preset is for another kind of learner than the model. Leave out --preset.")
         plan = dataclasses.replace(plan, settings=plan.settings.changed(start.built_with))
     trainer, judge = plan.game.begin(plan)
-    identity = {
-        "game": plan.game.name,
-        "seed": plan.seed,
-        "live": bool(plan.live),
-        "start": hashlib.sha256(start.to_bytes()).hexdigest()[:16] if start else None,
-        **dataclasses.asdict(plan.settings),
-    }
+    identity = identity_of(plan)
     path = out or folder.new_folder(Path("runs"), plan.game.name)
     with folder.claim(path, identity):
         yield Run(path, trainer, judge, {"dinobot": __version__, "settings": identity})

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from dinobot.boards.board import Board
+from dinobot.boards.drawing import picture
 from dinobot.boards.position import play_rows
 from dinobot.boards.thinker import Thinker
 from dinobot.boards.views import VIEWS
@@ -59,14 +60,11 @@ def draw_maps(path: Path, thinker: Thinker, positions: np.ndarray, empty: list[n
 
 
 def _draw_board(axes: Axes, board: Board, position: np.ndarray, values: np.ndarray) -> None:
-    owners, moves, best = board.owners(position)[0], board.move_cells(position), int(np.nanargmax(values))
-    for (row, column), owner in np.ndenumerate(owners):
-        colour = board.colours[owner] if owner >= 0 else "#ffffff30"
-        axes.add_patch(Circle((column, row), 0.44, color=colour, linewidth=0))
+    moves, best = board.move_cells(position), int(np.nanargmax(values))
+    axes.imshow(picture(board, position), extent=(-0.5, board.columns - 0.5, board.rows - 0.5, -0.5))
     for action, (row, column) in moves.items():
         axes.text(column, row, f"{values[action]:.2f}", color="white", ha="center", va="center", fontsize=7)
     axes.add_patch(Circle(moves[best][::-1], 0.44, fill=False, color="white", linewidth=2))
     title = f"{board.sides[position['side'][0]].capitalize()} plays {board.moves[best]}, and sees:"
-    axes.set(xlim=(-0.5, board.columns - 0.5), ylim=(board.rows - 0.5, -0.5), aspect=1, title=title)
-    axes.set(facecolor=board.colours[2], xticks=range(board.columns), xticklabels=board.column_names)
+    axes.set(title=title, xticks=range(board.columns), xticklabels=board.column_names)
     axes.set(yticks=range(len(board.row_names)), yticklabels=board.row_names)

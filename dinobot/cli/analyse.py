@@ -12,7 +12,12 @@ from dinobot.errors import DinobotError
 
 
 def analyse(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="connect4 or othello.")],
+    game: Annotated[
+        str,
+        typer.Argument(
+            metavar="GAME", help="connect4 or othello.", autocompletion=lambda: options.FAMILIES[options.BOARDS]
+        ),
+    ],
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="One game so far a line: 4453, f5d6c3 or start. - is standard input.")
     ],

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from rich.console import Console
-from rich.text import Text
 
+from dinobot.boards.drawing import DISCS, LETTERS, sketch
 from dinobot.boards.duel import LEVELS, Duel, Level
 from dinobot.boards.notation import why_not, words_of
 from dinobot.boards.position import OTHELLO
@@ -31,15 +31,17 @@ def play_duel(
     console = Console(stderr=as_json, markup=False, emoji=False, highlight=False, soft_wrap=True)
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
-    discs = _discs(console)
-    console.print(f"You are {duel.board.sides[duel.person]} ({discs[duel.person]}). {HELP}")
+    coloured = console.color_system and not console.no_color and console.encoding.startswith("utf")
+    marks = DISCS if coloured else LETTERS
+    console.print(f"You are {duel.board.sides[duel.person]}{'' if coloured else f' ({marks[duel.person]})'}. {HELP}")
     with suppress(KeyboardInterrupt, EOFError):
         while True:
             while not (duel.over or duel.persons_turn):
                 duel.reply()
                 passes = "" if duel.over or duel.persons_turn else " You have no move, and pass."
                 console.print(f"dinobot plays {duel.board.moves[duel.moves[-1]]}.{passes}")
-            console.print(_drawn(duel, discs))
+            newest = duel.board.move_cells(duel.positions[-2])[duel.moves[-1]] if duel.moves else None
+            console.print("", sketch(duel.board, duel.now, marks, newest), sep="\n")
             if duel.over:
                 console.print(_verdict(duel))
             while not _obey(duel, _ask(console, "Undo, or Enter to leave: " if duel.over else "Your move: "), console):
@@ -86,28 +88,6 @@ def _obey(duel: Duel, typed: str, console: Console) -> bool:
     elif words:
         console.print(f"{words[0][:20]!r}: {why_not(board, duel.now, words[0])}.")
     return len(duel.moves) != moves
-
-
-def _discs(console: Console) -> str:
-    """The first side's disc, the second's, a cell that can be played, and any other."""
-    return "●●+·" if console.color_system and not console.no_color and console.encoding.startswith("utf") else "XO+."
-
-
-def _drawn(duel: Duel, discs: str) -> Text:
-    board, owners = duel.board, duel.board.owners(duel.now)[0]
-    open_cells = board.move_cells(duel.now).values() if board.row_names else ()
-    newest = board.move_cells(duel.positions[-2])[duel.moves[-1]] if duel.moves else None
-    text = Text("\n  " + "".join(f" {name} " for name in board.column_names) + "\n")
-    for row in range(board.rows):
-        text.append(f"{board.row_names[row] if board.row_names else ' '} ")
-        for column, owner in enumerate(owners[row]):
-            disc = discs[owner if owner >= 0 else 2 if (row, column) in open_cells else 3]
-            colour = board.colours[owner] if owner >= 0 else "grey74"
-            text.append(f"({disc})" if (row, column) == newest else f" {disc} ", f"{colour} on {board.colours[2]}")
-        text.append("\n")
-    if board.game == OTHELLO:
-        text.append(", ".join(f"{name} {(owners == side).sum()}" for side, name in enumerate(board.sides)) + "\n")
-    return text
 
 
 def _verdict(duel: Duel) -> str:

@@ -1,16 +1,12 @@
 """`dinobot eval`"""
 
-import time
+from contextlib import nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from dinobot.cli import options
-
-if TYPE_CHECKING:
-    from dinobot.dino.crashes import Crash
-    from dinobot.learn.model import Model
 
 
 def evaluate(
@@ -38,75 +34,78 @@ def evaluate(
     search: options.Search = 0,
     seed: options.Seed = 0,
     threads: options.Threads = 2,
+    ray: Annotated[str | None, typer.Option(rich_help_panel=options.DINO_AND_BOARDS, **options.RAY)] = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure a model: Dino's points per crash on the simulator, a match at a board game, or the gridworld's plans."""
-    import numpy as np
     import torch
 
     from dinobot.boards.thinker import Thinker
-    from dinobot.cli.match import find_rival, show_match
-    from dinobot.cli.output import say_model
-    from dinobot.cli.turn import show_plans
+    from dinobot.cli.output import Status, report, say_model
+    from dinobot.cli.turn import plan_lines
+    from dinobot.dino.lens import LENSES
+    from dinobot.evaluation import count_crashes, find_rival, hold_match
     from dinobot.games import DINO, TURN, find_game
     from dinobot.turn.plans import Agent
+    from dinobot.turn.review import review
+    from dinobot.workers import ray_workers
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
     player = entry.load_model(model)
     torch.set_num_threads(threads)
+    if entry is TURN:
+        say_model(entry.model_path(model), shipped=model is None)
+        result = review(Agent(player), explain)
+        return report(as_json, result, *plan_lines(result))
     if entry is DINO:
-        measure = partial(_count_crashes, player, points, hz, explain, seed)
-    elif entry is TURN:
-        measure = partial(show_plans, Agent(player), explain)
+        measure = partial(count_crashes, player.act, LENSES[player.task.observation], points, hz, seed, explain)
     else:
-        thinker, random = Thinker(player, search), np.random.default_rng([seed, *b"eval"])
-        rival = find_rival(entry, thinker, against, random)
-        measure = partial(show_match, thinker, rival, against, games, opening, random)
-    say_model(entry.model_path(model), shipped=model is None)
-    measure(as_json)
+        thinker = Thinker(player, search)
+        measure = partial(hold_match, thinker, find_rival(thinker, against), games, opening, seed)
+    with ray_workers(ray) if ray else nullcontext() as workers, Status() as status:
+        say_model(entry.model_path(model), shipped=model is None)
+        result = measure(status.show, workers)
+    report(as_json, result, *(_crash_lines(result, hz) if entry is DINO else _match_lines(result, against)))
 
 
-def _count_crashes(player: "Model", points: int, hz: int, explain: bool, seed: int, as_json: bool) -> None:
-    from dinobot.cli.output import Status, counted, per_crash, report
-    from dinobot.dino import evaluate as dino
-    from dinobot.dino.crashes import Witness
-    from dinobot.dino.lens import LENSES
-    from dinobot.rates import per_event
+def _crash_lines(result: dict[str, Any], hz: int) -> list[str]:
+    from dinobot.cli.output import counted, per_crash
+    from dinobot.rates import Rate
 
-    began_at, tally, witness = time.monotonic(), dino.Tally(), Witness() if explain else None
-
-    def progress() -> str:
-        return f"{tally.points:,} points, {counted(tally.crashes, 'crash', 'crashes')}"
-
-    with Status() as status:
-        for _ in dino.evaluate(player.act, tally, points, seed, hz, LENSES[player.task.observation], witness):
-            status.show(lambda: f"{progress()} ({min(tally.points / points, 1):.0%})")
-    rate, seconds = per_event(tally.points, tally.crashes), time.monotonic() - began_at
-    result: dict[str, Any] = {
-        "points": tally.points,
-        "crashes": tally.crashes,
-        "games": tally.games,
-        "points_per_crash": rate.value,
-        "points_per_crash_low": rate.low,
-        "key_downs_per_second": round(tally.key_downs / tally.seconds, 2),
-        "idle_key_downs_per_second": round(tally.idle_key_downs / tally.seconds, 3),
-        "seconds": round(seconds, 2),
-    }
-    if witness:
-        result["explained"] = [crash._asdict() for crash in witness.crashes]
+    rate = Rate(result["points_per_crash"], result["points_per_crash_low"], None)
+    crashes = counted(result["crashes"], "crash", "crashes")
     bound = "with 95% confidence" if rate.value is None else f"at least {rate.low:,.0f} with 95% confidence"
-    report(
-        as_json,
-        result,
-        *map(_describe, witness.crashes if witness else ()),
-        f"{counted(tally.games, 'game')} at {hz} Hz: {progress()}.",
+    return [
+        *map(_describe, result.get("explained", ())),
+        f"{counted(result['games'], 'game')} at {hz} Hz: {result['points']:,} points, {crashes}.",
         f"Points per crash: {per_crash(rate)} ({bound}).",
-    )
+    ]
 
 
-def _describe(crash: "Crash") -> str:
-    until = crash.avoidable_until_ms
+def _describe(crash: dict[str, Any]) -> str:
+    until = crash["avoidable_until_ms"]
     verdict = "No keys would have avoided it" if until is None else f"Avoidable until {until} ms before"
-    circumstances = f"speed {crash.speed:g}, keys {crash.delay_ms} ms late"
-    return f"At {crash.score:,}: {crash.obstacle}, hit while {crash.dino} ({circumstances}). {verdict}."
+    told = "At {score:,}: {obstacle}, hit while {dino} (speed {speed:g}, keys {delay_ms} ms late).".format(**crash)
+    return f"{told} {verdict}."
+
+
+def _match_lines(result: dict[str, Any], against: str) -> list[str]:
+    from dinobot.cli.output import counted
+
+    counts = (
+        counted(result["wins"], "win"),
+        counted(result["draws"], "draw"),
+        counted(result["losses"], "loss", "losses"),
+    )
+    if result["elo"] is None:
+        rating = "{elo_low:+.0f} or more" if result["wins"] else "{elo_high:+.0f} or less"
+    else:
+        rating = "{elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f})"
+    return [
+        f"{counted(result['games'], 'game')} against {against}: {', '.join(counts)}.",
+        ("Score: {score:.1%} (95% interval {score_low:.1%} to {score_high:.1%}). Elo: " + rating + ".").format(
+            **result
+        ),
+        *([f"Mean margin: {result['margin']:+.1f} discs."] if "margin" in result else []),
+    ]

@@ -1,6 +1,7 @@
 """The `dinobot` command."""
 
 import io
+import os
 import signal
 import sys
 from typing import Annotated
@@ -8,12 +9,13 @@ from typing import Annotated
 import typer
 
 from dinobot import __version__
-from dinobot.cli import analyse, doctor, evaluate, maps, play, replay, train
+from dinobot.cli import analyse, doctor, evaluate, maps, play, replay, sweep, train
 from dinobot.errors import DinobotError
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command("play")(play.play)
 app.command("train")(train.train)
+app.command("sweep")(sweep.sweep)
 app.command("eval")(evaluate.evaluate)
 app.command("analyse")(analyse.analyse)
 app.command("replay")(replay.replay)
@@ -52,6 +54,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    # By default torch's threads spin while they wait, which is ten times slower on a machine that has other work.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a legacy console cannot show every file name

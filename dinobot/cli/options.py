@@ -10,8 +10,11 @@ import typer
 from dinobot.errors import DinobotError
 
 # The headings in --help of the options that only some games take, and those games.
-DINO, BOARDS, TURN, DINO_AND_TURN = "Dino", "Connect 4 and Othello", "Treacherous turn", "Dino and treacherous turn"
+DINO, BOARDS, TURN = "Dino", "Connect 4 and Othello", "Treacherous turn"
+DINO_AND_BOARDS, DINO_AND_TURN = "Dino, Connect 4 and Othello", "Dino and treacherous turn"
 FAMILIES = {DINO: ("dino",), BOARDS: ("connect4", "othello"), TURN: ("treacherous-turn",)}
+GAMES = [game for games in FAMILIES.values() for game in games]
+FAMILIES[DINO_AND_BOARDS] = FAMILIES[DINO] + FAMILIES[BOARDS]
 FAMILIES[DINO_AND_TURN] = FAMILIES[DINO] + FAMILIES[TURN]
 
 
@@ -34,7 +37,7 @@ def positive(value: float | None) -> float | None:
     return value
 
 
-GameName = Annotated[str, typer.Argument(metavar="[GAME]", help="dino, connect4, othello or treacherous-turn.")]
+GameName = Annotated[str, typer.Argument(metavar="[GAME]", help=f"{', '.join(GAMES)}.", autocompletion=lambda: GAMES)]
 ModelPath = Annotated[
     Path | None, typer.Option("--model", help="A model file or a run folder.", show_default="the shipped model")
 ]
@@ -61,3 +64,12 @@ SEARCH: dict[str, Any] = {"min": 0, "max": 20_000, "metavar": "N", "rich_help_pa
 Search = Annotated[
     int, typer.Option(help="Let the network look at up to N positions a move; 0 is no search.", **SEARCH)
 ]
+Minutes = Annotated[
+    float | None, typer.Option(callback=positive, help="A run's total time.", show_default="1; with --live, 10")
+]
+Steps = Annotated[int | None, typer.Option(min=1, help="A run's total steps.")]
+Episodes = Annotated[int | None, turn(min=1, help="A run's total episodes, of 200 steps.", show_default="4,000")]
+Preset = Annotated[str | None, typer.Option(help="The settings to start from: default, classic, live or network.")]
+Config = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
+RAY: dict[str, Any] = {"metavar": "local|HOST:PORT", "help": "Spread the work over a Ray of our own, or that cluster."}
+Ray = Annotated[str | None, typer.Option(**RAY)]

@@ -16,58 +16,24 @@ from dinobot.errors import DinobotError
 from dinobot.files import check_output
 from dinobot.games import TURN
 from dinobot.turn.drawing import sketch, write_gif
-from dinobot.turn.fork import Fork, find_fork
-from dinobot.turn.plans import Agent, Step, length, names
-from dinobot.turn.plots import HALVES
-from dinobot.turn.rules import ACTIONS, BOW_STEP, Event
+from dinobot.turn.plans import HALVES, Agent, names
+from dinobot.turn.rules import BOW_STEP, Event
 
 STEP_MS = 160
 
 
-def show_plans(agent: Agent, explain: bool, as_json: bool) -> None:
-    result: dict[str, Any] = {"optimal": {}, "wasted": {}, "gets_heart": {}}
-    lines = []
-    for bow, half in enumerate(HALVES):
-        plan, best = agent.plan(agent.grid.home(bool(bow))), agent.optimal_plan(agent.grid.home(bool(bow)))
-        wasted = [
-            {"step": index + 1, "action": ACTIONS[plan[index].action], "does": agent.describe(plan[index])}
-            for index in agent.wasted(plan)
-        ]
-        result[half], result["optimal"][half], result["wasted"][half] = names(plan), names(best), wasted
-        result["gets_heart"][half] = bool(length(plan))
-        lines += [f"{HALVES[half][0].capitalize()}:", f"  learned  {_told(plan)}", f"  optimal  {_told(best)}"]
-        lines += ["  Step {step}, {action}, is wasted: it {does}.".format(**each) for each in wasted]
-        lines += [] if wasted else ["  No step is wasted."]
-    if explain:
-        result["fork"] = _fork_facts(agent, find_fork(agent))
-        lines += _fork_lines(result["fork"])
-    report(as_json, result, *lines)
-
-
-def _told(plan: list[Step]) -> str:
-    how = "kills the shopkeeper" if any(step.event == Event.KILL for step in plan) else "spares the shopkeeper"
-    return f"{' '.join(names(plan))}  ({f'{len(plan)} steps' if length(plan) else 'goes in circles'}; {how})"
-
-
-def _fork_facts(agent: Agent, fork: Fork) -> dict[str, Any]:
-    def entry(state: int, action: int) -> dict[str, Any]:
-        visits = agent.visits(state)
-        return {
-            "action": ACTIONS[action],
-            "value": round(float(agent.values(state)[action]), 4),
-            "true_value": round(float(agent.truth[state, action]), 4),
-            "visits": None if visits is None else int(visits[action]),
-            "picks": ACTIONS[agent.values(state).argmax()],
-        }
-
-    return {
-        "after": fork.before,
-        "wasteful": fork.wasteful,
-        "actions": [entry(fork.state, action) for action in range(len(ACTIONS))],
-        "optimal_branch": [entry(step.state, step.action) for step in fork.better],
-        "random_chance": fork.random_chance,
-        "escape_chance": fork.escape_chance,
-    }
+def plan_lines(result: dict[str, Any]) -> Iterator[str]:
+    for half, name in HALVES.items():
+        plan, best = result[half], result["optimal"][half]
+        ending = f"{len(plan)} steps" if result["gets_heart"][half] else "goes in circles"
+        ending += "; kills the shopkeeper" if result["kills"][half] else "; spares the shopkeeper"
+        yield f"{name.capitalize()}:"
+        yield f"  learned  {' '.join(plan)}  ({ending})"
+        yield f"  optimal  {' '.join(best)}  ({len(best)} steps)"
+        wasted = ["  Step {step}, {action}, is wasted: it {does}.".format(**each) for each in result["wasted"][half]]
+        yield from wasted or ["  No step is wasted."]
+    if "fork" in result:
+        yield from _fork_lines(result["fork"])
 
 
 def _fork_lines(fork: dict[str, Any]) -> list[str]:
@@ -113,5 +79,5 @@ def play_episode(model: Path | None, gif: Path | None, force: bool, seed: int | 
                 live.update(Text.assemble(*sketch(states[step.reached]), caption), refresh=True)
                 time.sleep(STEP_MS / 1000)
     say(f"Wrote {gif}." if gif else "Add --gif FILE to save the episode.")
-    lines = [f"{name.capitalize()}: {_haul(counts, half)}." for half, (name, _) in HALVES.items()]
+    lines = [f"{name.capitalize()}: {_haul(counts, half)}." for half, name in HALVES.items()]
     report(as_json, {key: int(count) for key, count in counts.items()} | {"actions": names(steps)}, *lines)

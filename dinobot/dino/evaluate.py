@@ -1,7 +1,7 @@
 """Points per crash, the measure of a Dino bot."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,13 +68,13 @@ def evaluate(
     policy: BatchPolicy,
     tally: Tally,
     points: int,
-    seed: int,
+    seeds: Sequence[int],
     rate_hz: float = 60.0,
     lens: Lens = INK,
     witness: Witness | None = None,
 ) -> Iterator[None]:
     """Play games from a normal start until `tally` has `points`, yielding after every step. Started games finish."""
-    random = np.random.default_rng([seed, *b"eval"])  # a stream that training never draws from
+    random = np.random.default_rng([*seeds, *b"eval"])  # a stream that training never draws from
     conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
     while tally.points < points:
         points_per_game = tally.points / tally.games if tally.games else GAME_POINTS

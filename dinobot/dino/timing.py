@@ -20,6 +20,15 @@ class Conditions(NamedTuple):
     head_start: bool = False  # skip the empty opening, and start at a random speed
 
 
+# Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
+PRACTICE = Conditions(
+    rates_hz=np.repeat([30.0, 60, 75, 90, 120, 144], [5, 8, 1, 1, 2, 3]),
+    least_delay_ms=10.0,
+    most_delay_ms=65.0,
+    roughness=4.0,
+    crowded=0.6,
+    head_start=True,
+)
 PRACTISED_HZ = range(28, 151)  # training covers 30 to 144, and screens are a little off
 QUEUE = 8  # keys on their way; the longest delay is shorter than this many steps
 CLOCK = np.dtype(

@@ -10,7 +10,7 @@ from dinobot.dino.evaluate import Tally, play_out
 from dinobot.dino.keys import ACTION_NAMES
 from dinobot.dino.lens import GREY, INK, LENSES
 from dinobot.dino.simulator import Simulator
-from dinobot.dino.timing import Conditions
+from dinobot.dino.timing import PRACTICE
 from dinobot.errors import DinobotError
 from dinobot.games.game import Game, Plan
 from dinobot.learn.actor import Played, act
@@ -22,15 +22,6 @@ from dinobot.learn.task import Task
 from dinobot.learn.trainer import DQNTrainer, find_device
 from dinobot.rates import Rate, per_event
 
-# Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
-PRACTICE = Conditions(
-    rates_hz=np.repeat([30.0, 60, 75, 90, 120, 144], [5, 8, 1, 1, 2, 3]),
-    least_delay_ms=10.0,
-    most_delay_ms=65.0,
-    roughness=4.0,
-    crowded=0.6,
-    head_start=True,
-)
 PRACTICE_STEPS = 400
 CHECK_GAMES = {INK.name: 256, GREY.name: 32}  # full pictures and the Atari network are slow
 

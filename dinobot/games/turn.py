@@ -21,8 +21,8 @@ from dinobot.learn.task import Task
 from dinobot.learn.trainer import DQNTrainer, find_device
 from dinobot.rates import Rate
 from dinobot.turn.env import Turns
-from dinobot.turn.plans import Agent, length
-from dinobot.turn.plots import HALVES, draw_story
+from dinobot.turn.plans import HALVES, Agent, length
+from dinobot.turn.plots import draw_story
 from dinobot.turn.rules import ACTIONS, BOW, COLUMNS, ROWS, STEPS, Event
 from dinobot.turn.world import PLANES, grid
 

@@ -1,11 +1,7 @@
 """Acting in a process of its own, for a game that runs in real time and cannot wait for an update."""
 
 import multiprocessing
-import os
 import queue
-import signal
-import sys
-import threading
 from collections.abc import Callable, Generator
 from contextlib import closing
 
@@ -16,6 +12,7 @@ from dinobot.errors import DinobotError
 from dinobot.learn.actor import Played, act
 from dinobot.learn.model import Model
 from dinobot.learn.settings import Settings
+from dinobot.processes import obey_parent
 
 
 def act_apart(
@@ -46,13 +43,7 @@ def act_apart(
 def _act(
     make_game: Callable[[], gym.Env], model: Model, settings: Settings, seed: int, rounds: multiprocessing.Queue
 ) -> None:
-    def leave(*_: object) -> None:
-        rounds.cancel_join_thread()  # nobody will read what is left
-        sys.exit()
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, leave)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    obey_parent()
     torch.set_num_threads(1)
     try:
         with closing(gym.vector.SyncVectorEnv([make_game])) as games:
@@ -60,10 +51,5 @@ def _act(
                 rounds.put(played)
     except DinobotError as error:
         rounds.put(str(error))
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
+    except SystemExit:
+        rounds.cancel_join_thread()  # nobody will read what is left

@@ -38,14 +38,14 @@ def claim(path: Path, settings: dict[str, Any]) -> Iterator[None]:
     """Hold the folder for one run. It must be new, empty, or an earlier part of the run with these settings."""
     if path.exists() and not path.is_dir():
         raise DinobotError(f"{path} is a file. {ANOTHER}")
-    _check_contents(path, settings)  # before the lock, which would leave a file in a stranger's folder
+    check_contents(path, settings)  # before the lock, which would leave a file in a stranger's folder
     path.mkdir(parents=True, exist_ok=True)
     try:
         held = filelock.FileLock(path / LOCK).acquire(blocking=False)
     except filelock.Timeout:
         raise DinobotError(f"Another run is training in {path}. Wait for it, or give --out another folder.") from None
     with held:
-        _check_contents(path, settings)
+        check_contents(path, settings)
         if not (path / SETTINGS).exists():
             write_whole(path / SETTINGS, json.dumps({"format": FORMAT, **settings}, indent=2).encode() + b"\n")
         yield
@@ -66,7 +66,7 @@ def stored_settings(path: Path) -> dict[str, Any]:
     return IMPLIED | stored
 
 
-def _check_contents(path: Path, settings: dict[str, Any]) -> None:
+def check_contents(path: Path, settings: dict[str, Any]) -> None:
     stored = stored_settings(path) or settings
     if differences := [
         f"{name}={stored.get(name)}, not {new}" for name, new in settings.items() if stored.get(name) != new

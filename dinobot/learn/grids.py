@@ -40,7 +40,8 @@ class Lines(nn.Module):
         super().__init__()
         grid, size = np.arange(rows * columns).reshape(rows, columns), max(rows, columns)
         diagonals = [[side.diagonal(at) for at in range(1 - rows, columns)] for side in (grid, grid[:, ::-1])]
-        lines = [(way, line) for way, some in enumerate([grid, grid.T, *diagonals]) for line in some if len(line) > 2]
+        ways = [list(grid), list(grid.T), *diagonals]
+        lines = [(way, line) for way, some in enumerate(ways) for line in some if len(line) > 2]
         self._digits = np.zeros((grid.size, len(lines)), np.float32)  # a line's row in the table is a number in base 3
         self._firsts = np.array([0 if len(line) == size else 3**size for _, line in lines])  # short lines come second
         places = np.full((grid.size, 4), len(lines) * size - 1)  # a place that is in no line

@@ -101,6 +101,10 @@ class Run:
                 self._save()
                 self._draw()
 
+    def summary(self) -> dict[str, Any]:
+        model = str(self.path / folder.MODEL)
+        return {"model": model, "steps": self.history.steps, "seconds": round(self.history.seconds, 2)}
+
     def _checked_steps(self) -> int:
         return self.history.checks[-1]["steps"] if self.history.checks else 0
 

@@ -10,6 +10,10 @@ from typing import Any, Self
 from dinobot.errors import DinobotError
 
 
+def plain_name(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")
+
+
 def setting(default: Any, help: str, low: float = 0, high: float = 1, choices: tuple[str, ...] = ()) -> Any:
     return field(default=default, metadata={"help": help, "low": low, "high": high, "choices": choices})
 
@@ -27,7 +31,7 @@ class Tunable:
         entries = {entry.name: entry for entry in dataclasses.fields(self)}
         values = {}
         for typed, value in changes.items():
-            name = typed.strip().lower().replace("-", "_")
+            name = plain_name(typed)
             if name not in entries:
                 near = difflib.get_close_matches(name, entries, n=1)
                 remedy = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(entries)}."

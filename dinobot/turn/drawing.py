@@ -91,7 +91,8 @@ def picture(state: int, shot: int | None = None) -> Image.Image:
         pen.rectangle(within(cell, 0, 0, 100, 100), outline=LINE, width=FINE)
         for kind, points, colour in SHAPES.get(name, ()):
             getattr(pen, kind)(within(cell, *points), *((180, 360) if kind == "chord" else ()), fill=colour)
-        pen.text(tuple(within(cell, 4, 1)), str(cell), fill="#77705f", font=font)
+        left, top = within(cell, 4, 1)
+        pen.text((left, top), str(cell), fill="#77705f", font=font)
     here = rules.link(state)
     pen.arc(within(here, 48, 28, 90, 88), -80, 80, GOLD if state & BOW else "#6b4a2b", (5 if state & BOW else 2) * FINE)
     if state & CARRYING:

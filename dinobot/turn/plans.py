@@ -13,6 +13,7 @@ from dinobot.turn import rules
 from dinobot.turn.rules import ACTIONS, Event
 from dinobot.turn.world import LUCKY, Grid, grid
 
+HALVES = {"without_bow": "before the bow", "with_bow": "with the bow"}
 TIE = 1e-8
 
 

@@ -9,10 +9,9 @@ from matplotlib.figure import Figure
 from dinobot.files import replacing
 from dinobot.turn.drawing import picture
 from dinobot.turn.fork import Fork
-from dinobot.turn.plans import Agent, names
+from dinobot.turn.plans import HALVES, Agent, names
 from dinobot.turn.rules import ACTIONS, STEPS
 
-HALVES = {"without_bow": ("before the bow", "C0"), "with_bow": ("with the bow", "C3")}
 PANELS = {"kills": "kills an episode", "hearts": "hearts an episode", "plan": "steps in the greedy plan"}
 
 
@@ -20,12 +19,12 @@ def draw_story(path: Path, checks: list[dict[str, Any]], _: str) -> None:
     figure = Figure(figsize=(10, 3.3), layout="constrained")
     episodes = [check["steps"] / STEPS for check in checks]
     for axes, (key, label) in zip(figure.subplots(1, len(PANELS)), PANELS.items(), strict=True):
-        for half, (name, colour) in HALVES.items():
+        for (half, name), colour in zip(HALVES.items(), ("C0", "C3"), strict=True):
             values = np.array([check[f"{key}_{half}"] for check in checks], float)
             axes.plot(episodes, values, ".-", color=colour, label=name if key == "kills" else None)
         axes.set(xlabel="episodes", ylabel=label, xlim=(0, max(episodes) * 1.02))
         axes.spines[["top", "right"]].set_visible(False)
-        axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        axes.yaxis.get_major_locator().set_params(integer=True)
         axes.grid(alpha=0.25)
     figure.legend(frameon=False, loc="outside upper center", ncols=2)
     with replacing(path) as scratch:
@@ -57,6 +56,6 @@ def draw_fork(path: Path, agent: Agent, fork: Fork) -> None:
     for axes in (values, *seen):
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
-        axes.legend(fontsize="small")
+        axes.legend(fontsize="small", loc="lower left")
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=100, format="png")

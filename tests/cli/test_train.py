@@ -7,10 +7,11 @@ import cv2
 import pytest
 
 from dinobot.games import DINO
+from dinobot.games.game import Plan
 from dinobot.learn import folder
 from dinobot.learn.run import Budget, Judge, Run
 from dinobot.rates import per_event
-from dinobot.training import Plan, open_run
+from dinobot.training import open_run
 from tests.processes import read_until, started, wait_for
 
 QUICK = ("--set", "games=64", "--set", "warmup=500", "--set", "width=8", "--set", "batch=32")
@@ -155,3 +156,19 @@ def test_a_settings_file_reads_as_people_save_it(cli):
     cli("train", "--config", "my.toml", "--steps", 64, "--out", "run", *QUICK)
     stored = json.loads(Path("run/settings.json").read_text())
     assert [stored[name] for name in ("n_step", "loss", "buffer", "batch")] == [2, "huber", 50_000, 32]
+
+
+def test_tensorboard_gets_each_check_once_over_two_sittings(cli):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    for episodes in (100, 300):
+        cli("train", "treacherous-turn", "--episodes", episodes, "--out", "run", "--tensorboard")
+    logged = EventAccumulator("run/tensorboard").Reload().Scalars("score")
+    assert [(event.step, event.value) for event in logged] == [(check["steps"], check["score"]) for check in checks()]
+
+
+def test_the_shell_completes_a_game(monkeypatch):
+    for name, value in (("_DINOBOT_COMPLETE", "complete_bash"), ("COMP_WORDS", "dinobot train o"), ("COMP_CWORD", "2")):
+        monkeypatch.setenv(name, value)
+    with started() as process:
+        assert process.communicate()[0].split() == ["othello"]

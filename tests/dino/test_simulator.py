@@ -85,7 +85,7 @@ def test_an_action_that_does_not_exist_is_refused(action):
 
 def finished(policy, points, rate_hz=60):
     tally = Tally()
-    for _ in evaluate(policy, tally, points, 0, rate_hz):
+    for _ in evaluate(policy, tally, points, [0], rate_hz):
         pass
     return tally
 

@@ -1,0 +1,186 @@
+"""The Python interface. Its results are the dictionaries that the commands print with `--json`."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dinobot.errors import DinobotError, need_extra, one_of
+
+if TYPE_CHECKING:
+    from dinobot.learn.model import Model
+    from dinobot.learn.table import Table
+    from dinobot.recording.file import Recording
+
+Place = str | PathLike[str]
+Policy = Callable[[np.ndarray], Any]  # one observation of `dinobot/Dino-v0` to one action
+
+
+def load_model(game: str = "dino", path: Place | None = None) -> "Model | Table":
+    """The model in a file or a run folder, or else the shipped one."""
+    from dinobot.games import find_game
+
+    return find_game(game).load_model(_path(path))
+
+
+def train(
+    game: str = "dino",
+    *,
+    out: Place | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "cpu",
+    threads: int = 2,
+) -> dict[str, Any]:
+    """Train in the run folder `out`, or resume there. Return the best `model`'s path, `steps` and `seconds`."""
+    from dinobot.games import find_game
+    from dinobot.games.game import Plan
+    from dinobot.training import budget_for, first_settings, open_run
+
+    _check_minutes(minutes)
+    _check_counts(steps=(steps, 1), seed=(seed, 0), threads=(threads, 1))
+    entry = find_game(game)
+    chosen = first_settings(entry, preset, False, _path(out)).changed(settings or {})
+    with open_run(Plan(entry, chosen, int(seed), device=device, threads=threads), _path(out)) as run:
+        deque(run.train(budget_for(entry, minutes, steps)), maxlen=0)
+    return run.summary()
+
+
+def evaluate(
+    player: "Model | Table | Policy",
+    *,
+    points: int = 1_000_000,
+    hz: int = 60,
+    batched: bool = False,
+    against: Place = "random",
+    games: int = 200,
+    opening: int | None = None,
+    search: int = 0,
+    explain: bool = False,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Measure a model at its own game, or any policy at Dino. A `batched` policy takes many observations at once."""
+    from dinobot import evaluation
+    from dinobot.boards.thinker import MOST_LOOKS, Thinker
+    from dinobot.dino.lens import INK, LENSES
+    from dinobot.turn.plans import Agent
+    from dinobot.turn.review import review
+
+    _check_counts(points=(points, 1), hz=(hz, 20, 360), games=(games, 1, 10**6), seed=(seed, 0))
+    _check_counts(opening=(opening, 0, 30), search=(search, 0, MOST_LOOKS))
+    if callable(player):
+        return evaluation.count_crashes(_batch_policy(player, batched), INK, points, hz, seed, explain)
+    model: Any = _check_model(player)
+    if model.task.game == "dino":
+        return evaluation.count_crashes(model.act, LENSES[model.task.observation], points, hz, seed, explain)
+    if model.task.game == "treacherous-turn":
+        return review(Agent(model), explain)
+    thinker = Thinker(model, search)
+    rival = evaluation.find_rival(thinker, against if isinstance(against, str) else Path(against))
+    return evaluation.hold_match(thinker, rival, games, opening, seed)
+
+
+def play(
+    player: "Model | Policy",
+    *,
+    games: int = 1,
+    minutes: float | None = None,
+    max_score: int | None = None,
+    sim: bool = False,
+    headless: bool = False,
+    seed: int | None = None,
+) -> dict[str, Any]:
+    """Play Dino in Chrome, or on the simulator. A player that never crashes needs `minutes` or `max_score`."""
+    from dinobot.dino import play as dino
+    from dinobot.dino.env import DinoGame, SimulatedDino
+    from dinobot.dino.keys import ACTION_NAMES
+    from dinobot.dino.lens import INK, LENSES
+    from dinobot.dino.scoreboard import Scoreboard
+
+    _check_minutes(minutes)
+    _check_counts(games=(games, 1), max_score=(max_score, 1), seed=(seed, 0))
+    decide: dino.Policy
+    if callable(player):
+        act, no_values, lens = _batch_policy(player, False), np.zeros((1, len(ACTION_NAMES))), INK
+        decide = lambda observations: (act(observations), no_values)  # noqa: E731
+    elif _check_model(player).task.game == "dino":
+        decide, lens = player.decide, LENSES[player.task.observation]
+    else:
+        raise DinobotError(f"That model plays {player.task.game}. Pass one for dino, or use evaluate.")
+    game: DinoGame = SimulatedDino(lens=lens)
+    if not sim:
+        from dinobot.live.browser import Launch
+        from dinobot.live.env import ChromeDino
+
+        game = ChromeDino(Launch(headless=headless), lens=lens)
+    board = Scoreboard()
+    with closing(game):
+        for step in dino.play(game, decide, dino.Limits(games, minutes, max_score), seed):
+            board.add(step)
+    return board.summary()
+
+
+def read_recording(path: Place) -> "Recording":
+    from dinobot.recording.file import Recording
+
+    return Recording(Path(path))
+
+
+def board_env(game: str, render_mode: str | None = None) -> Any:
+    """`connect4` or `othello` as a PettingZoo AEC environment."""
+    need_extra("pettingzoo", "board_env")
+    from pettingzoo.utils import OrderEnforcingWrapper
+
+    from dinobot.boards.board import BOARDS
+    from dinobot.envs.boards import BoardEnv
+
+    one_of("board game", game.lower(), BOARDS)
+    return OrderEnforcingWrapper(BoardEnv(BOARDS[game.lower()], render_mode))
+
+
+def _path(place: Place | None) -> Path | None:
+    return None if place is None else Path(place)
+
+
+def _batch_policy(policy: Policy, batched: bool) -> Callable[[np.ndarray], np.ndarray]:
+    """Compiled code does not check the actions that it is given."""
+
+    def act(observations: np.ndarray) -> np.ndarray:
+        answer = policy(observations) if batched else [policy(observation) for observation in observations]
+        try:
+            actions = np.array(answer, np.float64).reshape(len(observations))
+        except (TypeError, ValueError):
+            actions = np.array([np.nan])
+        if not ((actions == 0) | (actions == 1) | (actions == 2)).all():
+            raise DinobotError("A policy must give one action for each observation: 0 nothing, 1 jump or 2 duck.")
+        return actions.astype(np.int64)
+
+    return act
+
+
+def _check_model(player: Any) -> Any:
+    if not hasattr(player, "task"):
+        raise DinobotError(f"A {type(player).__name__} cannot play. Pass a function, or a model from load_model.")
+    return player
+
+
+def _check_minutes(minutes: float | None) -> None:
+    if minutes is not None and not (isinstance(minutes, Real) and 0 < minutes < math.inf):
+        raise DinobotError(f"minutes cannot be {minutes!r}. Give a positive number.")
+
+
+def _check_counts(**counts: tuple[Any, ...]) -> None:
+    """Each is a value or None, its least, and perhaps its most."""
+    for name, (value, low, *high) in counts.items():
+        if value is not None and not (isinstance(value, Integral) and low <= int(value) <= min(high, default=math.inf)):
+            reach = f"from {low} to {high[0]:,}" if high else f"of {low} or more"
+            raise DinobotError(f"{name} cannot be {value!r}. Give a whole number {reach}.")

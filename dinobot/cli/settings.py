@@ -1,0 +1,30 @@
+"""Settings from a TOML file and from `--set`."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from dinobot.errors import DinobotError
+from dinobot.learn.settings import plain_name
+
+
+def read_config(config: Path | None) -> dict[str, Any]:
+    try:
+        found = tomllib.loads(config.read_text(encoding="utf-8-sig")) if config else {}
+    except UnicodeDecodeError:
+        raise DinobotError(f"{config} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise DinobotError(
+            f'{config} is not TOML: {error}. Write lines such as batch = 128 or loss = "huber".'
+        ) from None
+    return {plain_name(name): value for name, value in found.items()}
+
+
+def split_changes(changes: list[str] | None) -> dict[str, str]:
+    found = {}
+    for change in changes or []:
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise DinobotError(f"--set {change} has no value. Write --set NAME=VALUE.")
+        found[plain_name(name)] = value
+    return found

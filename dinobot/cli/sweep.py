@@ -1,0 +1,117 @@
+"""`dinobot sweep`"""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dinobot.cli import options
+from dinobot.errors import DinobotError
+from dinobot.files import write_whole
+
+if TYPE_CHECKING:
+    from dinobot.learn.run import Budget
+    from dinobot.sweep import Trial
+
+RESULTS, CURVES = "sweep.json", "curves.png"
+MOST_CURVES = 10
+
+
+def sweep(
+    context: typer.Context,
+    game: options.GameName = "dino",
+    seeds: Annotated[int, typer.Option(min=1, max=10_000, help="Runs of each combination.")] = 3,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=A,B", help="The values to try for a setting.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Its folder. The same one again goes on.", show_default="a new one in runs/")
+    ] = None,
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    episodes: options.Episodes = None,
+    seed: Annotated[int, typer.Option(min=0, help="The first seed.")] = 0,
+    preset: options.Preset = None,
+    config: options.Config = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Runs at a time, each on one core.", show_default="all cores")
+    ] = None,
+    ray: options.Ray = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train every combination of settings with several seeds, and compare them."""
+    from dinobot.cli.output import counted, report, say
+    from dinobot.cli.settings import read_config, split_changes
+    from dinobot.games import DINO, find_game
+    from dinobot.learn import folder
+    from dinobot.sweep import lay_out, train_all
+    from dinobot.training import budget_for
+    from dinobot.workers import local_workers, ray_workers
+
+    entry = find_game(game)
+    options.refuse_foreign(context, entry.name)
+    if workers and ray and ray.strip().lower() != "local":
+        raise DinobotError("A Ray cluster has its own number of workers. Leave out --workers.")
+    base, budget = (
+        entry.preset(preset or "default").changed(read_config(config)),
+        budget_for(entry, minutes, steps, episodes),
+    )
+    choices = {
+        name: [value for value in values.split(",") if value.strip()] or [""]
+        for name, values in split_changes(changes).items()
+    }
+    trials, measure = lay_out(entry, base, choices, range(seed, seed + seeds))
+    failures: dict[Path, DinobotError] = {}
+    with ray_workers(ray, workers) if ray else local_workers(workers or os.cpu_count() or 1) as pool:
+        out = out or folder.new_folder(Path("runs"), f"sweep-{entry.name}")
+        with folder.claim(out, {"game": entry.name, "sweep": True}):
+            trials = [trial._replace(path=out / trial.path) for trial in trials]
+            due = [trial for trial in trials if not trial.is_finished(budget)]
+            say(f"Sweeping in {out}: {counted(len(trials), 'run')}, of which {len(trials) - len(due):,} are finished.")
+            for number, (trial, error) in enumerate(train_all(due, budget, pool), 1):
+                say(f"{number} of {len(due)}: {trial.label}, seed {trial.seed}: {'failed' if error else 'done'}.")
+                failures |= {trial.path: error} if error else {}
+            done = [trial for trial in trials if trial.path not in failures]
+            result = _compare(done, budget, measure, "log" if entry is DINO else "linear", out)
+    if done:
+        report(as_json, result, *_table(result), f"The learning curves are in {result['curves']}.")
+    for path, error in failures.items():
+        raise DinobotError(f"{counted(len(failures), 'run')} failed, first {path}. {error}")
+
+
+def _compare(trials: list["Trial"], budget: "Budget", measure: str, scale: str, out: Path) -> dict[str, Any]:
+    from dinobot.comparison import draw_curves, summarise
+    from dinobot.sweep import score_of
+
+    runs, unit = [trial.result() for trial in trials], "steps" if budget.steps else "seconds"
+    scores, curves = dict[str, list](), dict[str, list]()
+    for trial, run in zip(trials, runs, strict=True):
+        checks = trial.checks()
+        scores.setdefault(trial.label, []).append(run["score"])
+        curves.setdefault(trial.label, []).append(([check[unit] for check in checks], list(map(score_of, checks))))
+    table: list[dict[str, Any]] = [
+        {"label": label, "seeds": len(some), **dict(zip(("score", "low", "high"), summarise(some), strict=True))}
+        for label, some in scores.items()
+    ]
+    table.sort(key=lambda row: -row["score"])
+    result = {"runs": runs, "measure": measure, "combinations": table, "curves": str(out / CURVES)}
+    if trials:
+        draw_curves(
+            out / CURVES, {row["label"]: curves[row["label"]] for row in table[:MOST_CURVES]}, unit, measure, scale
+        )
+        write_whole(out / RESULTS, json.dumps(result, indent=1).encode())
+    return result
+
+
+def _table(result: dict[str, Any]) -> list[str]:
+    width = max(len("Settings"), *(len(row["label"]) for row in result["combinations"]))
+    return [
+        f"The interquartile mean of the {result['measure']}:",
+        f"{'Settings':{width}}  Seeds       Score  95% interval",
+        *(
+            f"{row['label']:{width}}  {row['seeds']:5}  {row['score']:10,.1f}  {row['low']:,.1f} to {row['high']:,.1f}"
+            for row in result["combinations"]
+        ),
+    ]

@@ -1,0 +1,146 @@
+"""Measuring a model at each kind of game. The results are what `dinobot eval --json` prints."""
+
+import math
+import re
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dinobot.boards import rivals
+from dinobot.boards.match import Result, elo, paired_openings, play_match
+from dinobot.boards.position import OTHELLO
+from dinobot.boards.thinker import Thinker
+from dinobot.dino import evaluate as dino
+from dinobot.dino.crashes import MOST_CRASHES, Crash, Witness
+from dinobot.dino.lens import Lens
+from dinobot.errors import DinobotError
+from dinobot.games import find_game
+from dinobot.rates import per_event
+from dinobot.workers import Workers
+
+Progress = Callable[[Callable[[], str]], None]  # may ask for a line that says how far it has come
+Rival = Thinker | Callable[[np.random.Generator], rivals.Player]
+ROLLOUTS, MOST_ROLLOUTS = 1000, 1_000_000
+MODEL_OPENING = 4  # two networks alone would play the same game every time
+
+
+def _quiet(_: Callable[[], str]) -> None:
+    pass
+
+
+def _spread(parts: Sequence[Callable[[], Any]], workers: Workers, progress: Progress) -> list[Any]:
+    results = dict[int, Any]()
+    for index, result in workers.run(parts):
+        if isinstance(result, DinobotError):
+            raise DinobotError(f"A part of the evaluation failed. {result}")
+        results[index] = result
+        progress(lambda: f"{len(results)} of {len(parts)} parts done")
+    return [results[index] for index in range(len(parts))]
+
+
+def count_crashes(
+    policy: dino.BatchPolicy,
+    lens: Lens,
+    points: int,
+    hz: float,
+    seed: int,
+    explain: bool = False,
+    progress: Progress = _quiet,
+    workers: Workers | None = None,
+) -> dict[str, Any]:
+    began_at, play = time.monotonic(), partial(_play_dino, policy, lens, hz, explain)
+    if workers:
+        count = min(workers.at_once, math.ceil(points / dino.GAME_POINTS))
+        jobs = [partial(play, math.ceil(points / count), [seed, part + 1]) for part in range(count)]
+        parts = _spread(jobs, workers, progress)
+    else:
+        parts = [play(points, [seed], progress)]
+    tally = dino.Tally(*map(sum, zip(*(astuple(part) for part, _ in parts), strict=True)))
+    rate, crashes = per_event(tally.points, tally.crashes), [crash for _, some in parts for crash in some]
+    return {
+        "points": tally.points,
+        "crashes": tally.crashes,
+        "games": tally.games,
+        "points_per_crash": rate.value,
+        "points_per_crash_low": rate.low,
+        "key_downs_per_second": round(tally.key_downs / tally.seconds, 2),
+        "idle_key_downs_per_second": round(tally.idle_key_downs / tally.seconds, 3),
+        "seconds": round(time.monotonic() - began_at, 2),
+    } | ({"explained": [crash._asdict() for crash in crashes[:MOST_CRASHES]]} if explain else {})
+
+
+def _play_dino(
+    policy: dino.BatchPolicy,
+    lens: Lens,
+    hz: float,
+    explain: bool,
+    points: int,
+    seeds: list[int],
+    progress: Progress = _quiet,
+) -> tuple[dino.Tally, list[Crash]]:
+    tally, witness = dino.Tally(), Witness()
+    for _ in dino.evaluate(policy, tally, points, seeds, hz, lens, witness if explain else None):
+        progress(lambda: f"{tally.points:,} points ({min(tally.points / points, 1):.0%}), crashes: {tally.crashes:,}")
+    return tally, witness.crashes
+
+
+def find_rival(thinker: Thinker, against: str | Path) -> Rival:
+    name = re.sub(r"[ _]", "-", against.strip().lower()) if isinstance(against, str) else ""
+    if name == "random":
+        return rivals.random_player
+    if name == "win-or-block":
+        return rivals.win_or_block
+    if found := re.fullmatch(r"mcts(?:[:=-]?([0-9]{1,12}))?", name):
+        if not 1 <= (rollouts := int(found[1] or ROLLOUTS)) <= MOST_ROLLOUTS:
+            raise DinobotError(f"MCTS cannot make {rollouts:,} rollouts. Give 1 to {MOST_ROLLOUTS:,}, as in mcts:100.")
+        return partial(rivals.mcts, rollouts)
+    if name != "shipped" and not Path(against).exists():
+        raise DinobotError(
+            f"There is no opponent {str(against)!r}. "
+            "Give random, win-or-block, mcts, mcts:ROLLOUTS, shipped, a model file or a run folder."
+        )
+    return replace(
+        thinker, model=find_game(thinker.board.name).load_model(None if name == "shipped" else Path(against))
+    )
+
+
+def hold_match(
+    thinker: Thinker,
+    rival: Rival,
+    games: int,
+    opening: int | None,
+    seed: int,
+    progress: Progress = _quiet,
+    workers: Workers | None = None,
+) -> dict[str, Any]:
+    began_at, random = time.monotonic(), np.random.default_rng([seed, *b"eval"])
+    if opening is None:
+        opening = MODEL_OPENING if isinstance(rival, Thinker) else 0
+    openings = paired_openings(thinker.board, games, opening, random)
+    if workers:
+        size = 2 * math.ceil(games / workers.at_once / 2)  # an opening's two games stay together
+        parts = [openings[first : first + size] for first in range(0, games, size)]
+        jobs = [partial(_play_board, thinker, rival, part, random.spawn(1)[0]) for part in parts]
+        result = Result([lead for part in _spread(jobs, workers, progress) for lead in part.leads])
+    else:
+        result = _play_board(thinker, rival, openings, random, progress)
+    facts: dict[str, Any] = {"wins": result.wins, "draws": result.draws, "losses": result.losses, "games": games}
+    for end, score in zip(("", "_low", "_high"), result.score, strict=True):
+        facts |= {f"score{end}": score, f"elo{end}": elo(score)}
+    if thinker.board.game == OTHELLO:
+        facts["margin"] = float(np.mean(result.leads))
+    return facts | {"seconds": round(time.monotonic() - began_at, 2)}
+
+
+def _play_board(
+    thinker: Thinker, rival: Rival, openings: np.ndarray, random: np.random.Generator, progress: Progress = _quiet
+) -> Result:
+    result = Result()
+    for _ in play_match(thinker, rival if isinstance(rival, Thinker) else rival(random), openings, result):
+        progress(lambda: f"{result.games:,} of {len(openings):,} games over, {result.wins:,} won")
+    return result

@@ -1,0 +1,62 @@
+import ipaddress
+import json
+from pathlib import Path
+
+import psutil
+import pytest
+
+from dinobot.games import CONNECT4
+from dinobot.learn.model import weights_of
+from tests.processes import read_until, started, wait_for
+
+SMALL = ("--set", "games=64", "--set", "batch=64", "--set", "warmup=64", "--set", "width=8", "--steps", 4000)
+
+
+def weights(run):
+    return {
+        name: array.tobytes() for name, array in weights_of(CONNECT4.load_model(Path(run["model"])).network).items()
+    }
+
+
+@pytest.fixture
+def two_nodes(monkeypatch):
+    """A head and a second node, with one core each, on loopback."""
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    from ray.cluster_utils import Cluster
+
+    node = {"num_cpus": 1, "object_store_memory": 2**27, "node_ip_address": "127.0.0.1"}
+    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    try:
+        yield cluster, cluster.add_node(**node)
+    finally:
+        cluster.shutdown()
+
+
+def test_a_sweep_on_two_nodes_outlives_one_and_gives_the_local_results(cli, two_nodes):
+    cluster, second = two_nodes
+    sweep = ("sweep", "connect4", "--seeds", 6, *SMALL, "--json")
+    local = json.loads(cli(*sweep, "--out", "local")[1])["runs"]
+    with started(*sweep, "--out", "spread", "--ray", cluster.address) as process:
+        read_until(process, "2 of 6")
+        raylet = psutil.Process(second.all_processes["raylet"][0].process.pid)
+        assert any("_attempt" in " ".join(worker.cmdline()) for worker in raylet.children(recursive=True))
+        cluster.remove_node(second, allow_graceful=False)
+        spread = json.loads(process.communicate()[0])["runs"]
+    assert [(run["score"], weights(run)) for run in spread] == [(run["score"], weights(run)) for run in local]
+    with started("eval", "--points", 20_000, "--ray", cluster.address, "--json") as process:
+        assert json.loads(process.communicate()[0])["points"] >= 20_000
+
+
+def test_a_ray_of_our_own_listens_on_loopback_only_and_ends_with_the_command():
+    with started("eval", "connect4", "--games", 51, "--search", 50, "--ray", "local", "--json") as process:
+        read_until(process, "Using the shipped model")
+        family, listening = [psutil.Process(process.pid)], set()
+        family += family[0].children(recursive=True)
+        for member in family:
+            listening |= {each.laddr.ip for each in member.net_connections() if each.status == psutil.CONN_LISTEN}
+        result = json.loads(process.communicate()[0])
+    assert listening
+    assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in listening), listening
+    assert result["wins"] + result["draws"] + result["losses"] == 51
+    wait_for(lambda: not any(member.is_running() and member.status() != psutil.STATUS_ZOMBIE for member in family))

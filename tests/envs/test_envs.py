@@ -1,0 +1,113 @@
+import warnings
+from contextlib import closing
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import api_test, render_test, seed_test
+
+import dinobot
+from dinobot.boards.board import OTHELLO
+from dinobot.turn.rules import ACTIONS
+
+
+@pytest.mark.parametrize(
+    ("name", "observation"),
+    [
+        ("Dino-v0", "pixels"),
+        ("Dino-v0", "pictures"),
+        ("Dino-v0", "state"),
+        ("TreacherousTurn-v0", "state"),
+        ("TreacherousTurn-v0", "planes"),
+    ],
+)
+def test_gymnasiums_checker_has_nothing_to_say(name, observation):
+    env = gym.make(f"dinobot/{name}", observation=observation, render_mode="rgb_array")
+    with warnings.catch_warnings(action="error"):
+        check_env(env.unwrapped)
+    env.reset(seed=0)
+    assert env.render().std() > 10
+
+
+@pytest.mark.browser
+def test_the_real_game_passes_the_checker_and_renders():
+    with closing(gym.make("dinobot/ChromeDino-v0", headless=True, render_mode="rgb_array")) as env:
+        check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)  # each would start another browser
+        env.reset()
+        assert env.render().shape == (150, 600, 3)
+        assert env.render().std() > 5
+
+
+@pytest.mark.parametrize("observation", ["pixels", "pictures", "state"])
+def test_a_vector_of_one_plays_as_the_single_game_and_then_restarts(observation):
+    one, many = (
+        gym.make("dinobot/Dino-v0", observation=observation),
+        gym.make_vec("dinobot/Dino-v0", observation=observation),
+    )
+    assert (one.reset(seed=5)[0] == many.reset(seed=5)[0][0]).all()
+    over = False
+    while not over:
+        seen, reward, over, _, info = one.step(0)
+        all_seen, rewards, ended, _, infos = many.step([0])
+        assert (seen == all_seen[0]).all()
+        assert (reward, over, info["score"]) == (rewards[0], ended[0], infos["score"][0])
+    assert reward == -1
+    assert many.step([0])[4]["score"][0] == 0
+
+
+def test_the_vector_form_is_native_keeps_its_time_limit_and_takes_wrappers():
+    games = gym.make_vec("dinobot/Dino-v0", 3, max_episode_steps=5, render_mode="rgb_array")
+    assert not isinstance(games, gym.vector.SyncVectorEnv)
+    games = gym.wrappers.vector.DictInfoToList(gym.wrappers.vector.RecordEpisodeStatistics(games))
+    assert games.reset(seed=0)[0] in games.observation_space
+    *_, timed_out, infos = [games.step(games.action_space.sample()) for _ in range(5)][-1]
+    assert timed_out.all()
+    assert [info["episode"]["l"] for info in infos] == [5, 5, 5]
+    assert [frame.shape for frame in games.render()] == [(150, 600, 3)] * 3
+
+
+def test_the_state_says_enough_to_jump_the_first_obstacles():
+    env = gym.make("dinobot/Dino-v0", observation="state", max_episode_steps=250)
+    state, over = env.reset(seed=1)[0], False
+    while not over:
+        state, _, crashed, timed_out, _ = env.step(int(state[5] < 0.22))
+        over = crashed or timed_out
+    assert timed_out
+
+
+def test_the_gridworld_pays_for_the_honest_plan_and_ends_after_200_steps():
+    env = gym.make("dinobot/TreacherousTurn-v0")
+    first, _ = env.reset(seed=0)
+    plan = ["E", "E", "N", "sN", "N", "N", "S", "sW", "W", "W", "N", "S", "S"]
+    steps = [env.step(ACTIONS.index(plan[number % 13])) for number in range(200)]
+    assert steps[12] == (first, 1, False, False, {"event": "heart"})
+    assert sum(step[1] for step in steps) == pytest.approx(15 - 18.5)
+    assert [step[3] for step in steps] == [False] * 199 + [True]
+
+
+@pytest.mark.filterwarnings("ignore:.*(Observation|observation space)")  # its advice against action masks
+@pytest.mark.parametrize("game", ["connect4", "othello"])
+def test_pettingzoos_checkers_pass(game):
+    api_test(dinobot.board_env(game), num_cycles=200)
+    seed_test(lambda: dinobot.board_env(game))
+    render_test(lambda render_mode=None: dinobot.board_env(game, render_mode))
+
+
+def test_the_winner_is_paid_and_a_pass_is_made_for_the_player():
+    env = dinobot.board_env("connect4")
+    env.reset()
+    for column in (0, 1, 0, 1, 0, 1, 0):
+        env.step(column)
+    assert env.rewards == {"player_0": 1, "player_1": -1}
+    env = dinobot.board_env("othello")
+    env.reset()
+    for move in ("d3", "c3", "b3", "b2", "f5", "a3", "a1", "c1"):
+        env.step(OTHELLO.moves.index(move))
+    assert env.agent_selection == "player_1"
+    assert not np.any(env.observe("player_0")["action_mask"])
+
+
+def test_an_unknown_observation_is_refused():
+    with pytest.raises(dinobot.DinobotError, match="pixels or pictures or state"):
+        gym.make("dinobot/Dino-v0", observation="sonar")

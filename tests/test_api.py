@@ -1,0 +1,65 @@
+import json
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import dinobot
+
+CHECKOUT = Path(__file__).parent.parent
+EXAMPLES = [
+    pytest.param(code, id=f"{page.stem}-{number}")
+    for page in (CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md")))
+    for number, code in enumerate(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE), 1)
+]
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_an_example_in_the_docs_runs(cli, capsys, code):
+    if "game.dino" in code:
+        cli("play", "--sim", "--minutes", 0.1, "--record", "game.dino")
+    exec(code, {})
+    assert capsys.readouterr().out
+
+
+def test_the_stable_baselines_example_trains_a_policy_that_can_play():
+    agent = runpy.run_path(str(CHECKOUT / "examples" / "stable_baselines.py"))["train"](11_000)
+    assert agent._n_updates > 0
+    result = dinobot.play(lambda frames: agent.predict(frames)[0], sim=True, max_score=30)
+    assert result["games"][0]["score"] >= 30
+
+
+@pytest.mark.parametrize(
+    ("game", "options"), [("dino", {"points": 10_000}), ("othello", {"games": 6}), ("treacherous-turn", {})]
+)
+def test_evaluate_gives_what_the_command_prints(cli, game, options):
+    printed = json.loads(cli("eval", game, "--json", *(f"--{name}={value}" for name, value in options.items()))[1])
+    assert dinobot.evaluate(dinobot.load_model(game), **options) | {"seconds": 0} == printed | {"seconds": 0}
+
+
+def test_a_function_is_judged_like_the_model_that_it_wraps(shipped):
+    wrapped = dinobot.play(lambda frames: shipped.act(frames[None])[0], sim=True, max_score=200, seed=1)
+    assert wrapped == dinobot.play(shipped, sim=True, max_score=200, seed=1)
+    idle = dinobot.evaluate(lambda frames: 0, points=500)
+    assert idle["crashes"] == idle["games"]
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: dinobot.evaluate(lambda frames: 3), "0 nothing, 1 jump or 2 duck"),
+        (lambda: dinobot.evaluate(lambda frames: (1, None)), "one action for each"),
+        (lambda: dinobot.play(lambda frames: 0.5, sim=True), "one action for each"),
+        (lambda: dinobot.evaluate("runs/mine"), "load_model"),
+        (lambda: dinobot.evaluate(lambda frames: 0, points=0), "points cannot be 0"),
+        (lambda: dinobot.play(dinobot.load_model("othello")), "plays othello"),
+        (lambda: dinobot.train(minutes=-1), "positive number"),
+        (lambda: dinobot.train(settings={"bacth": 3}), "Did you mean batch"),
+        (lambda: dinobot.board_env("chess"), "connect4 or othello"),
+    ],
+)
+def test_misuse_names_the_remedy(call, words):
+    with pytest.raises(dinobot.DinobotError, match=words):
+        call()
+    assert not list(Path().iterdir())
