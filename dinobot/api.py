@@ -2,8 +2,8 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -22,6 +22,19 @@ Place = str | PathLike[str]
 Policy = Callable[[np.ndarray], Any]  # one observation of `dinobot/Dino-v0` to one action
 
 
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """For batches this small more gain little, and on a busy machine they cost much. The caller gets its own back."""
+    import torch
+
+    theirs = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(theirs)
+
+
 def load_model(game: str = "dino", path: Place | None = None) -> "Model | Table":
     """The model in a file or a run folder, or else the shipped one."""
     from dinobot.games import find_game
@@ -29,6 +42,7 @@ def load_model(game: str = "dino", path: Place | None = None) -> "Model | Table"
     return find_game(game).load_model(_path(path))
 
 
+@_one_torch_thread()
 def train(
     game: str = "dino",
     *,
@@ -55,6 +69,7 @@ def train(
     return run.summary()
 
 
+@_one_torch_thread()
 def evaluate(
     player: "Model | Table | Policy",
     *,
@@ -89,6 +104,7 @@ def evaluate(
     return evaluation.hold_match(thinker, rival, games, opening, seed)
 
 
+@_one_torch_thread()
 def play(
     player: "Model | Policy",
     *,

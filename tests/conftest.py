@@ -1,6 +1,8 @@
 import os
 import shutil
 
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does, before torch is loaded
+
 import pytest
 
 from dinobot.cli.main import run

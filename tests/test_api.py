@@ -31,7 +31,7 @@ def test_the_stable_baselines_example_trains_a_policy_that_can_play():
 
 
 @pytest.mark.parametrize(
-    ("game", "options"), [("dino", {"points": 10_000}), ("othello", {"games": 6}), ("treacherous-turn", {})]
+    ("game", "options"), [("dino", {"points": 10_000, "hz": 30}), ("othello", {"games": 6}), ("treacherous-turn", {})]
 )
 def test_evaluate_gives_what_the_command_prints(cli, game, options):
     printed = json.loads(cli("eval", game, "--json", *(f"--{name}={value}" for name, value in options.items()))[1])

@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import rich
 from pettingzoo import AECEnv
 
 from dinobot.boards.board import Board
@@ -11,7 +12,7 @@ from dinobot.boards.drawing import picture, sketch
 from dinobot.boards.position import leads, play_rows
 from dinobot.errors import one_of
 
-RENDER_MODES = ["ansi", "rgb_array"]
+RENDER_MODES = ["human", "ansi", "rgb_array"]
 
 
 class BoardEnv(AECEnv):
@@ -66,8 +67,12 @@ class BoardEnv(AECEnv):
                 dict.fromkeys(self.agents, True),
             )
             self._accumulate_rewards()
+        if self.render_mode == "human":
+            self.render()
 
     def render(self) -> Any:
+        if self.render_mode == "human":
+            return rich.print(sketch(self.board, self._position))
         if self.render_mode == "ansi":
             return sketch(self.board, self._position).plain
         return picture(self.board, self._position) if self.render_mode else None

@@ -7,7 +7,7 @@ import pytest
 
 from dinobot.games import CONNECT4
 from dinobot.learn.model import weights_of
-from tests.processes import read_until, started, wait_for
+from tests.processes import alive, read_until, started, wait_for
 
 SMALL = ("--set", "games=64", "--set", "batch=64", "--set", "warmup=64", "--set", "width=8", "--steps", 4000)
 
@@ -59,4 +59,4 @@ def test_a_ray_of_our_own_listens_on_loopback_only_and_ends_with_the_command():
     assert listening
     assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in listening), listening
     assert result["wins"] + result["draws"] + result["losses"] == 51
-    wait_for(lambda: not any(member.is_running() and member.status() != psutil.STATUS_ZOMBIE for member in family))
+    wait_for(lambda: not alive(family))

@@ -6,7 +6,7 @@ import cv2
 import psutil
 import pytest
 
-from tests.processes import read_until, started, wait_for
+from tests.processes import alive, read_until, started, wait_for
 
 SWEEP = ("sweep", "treacherous-turn", "--preset", "classic", "--out", "out", "--json")
 
@@ -20,7 +20,7 @@ def workers_of(process):
 
 
 def test_a_sweep_trains_each_combination_once(cli, refused):
-    settings = ("--set", "Learning-Rate=0.9, 0.90,0.001,", "--set", "explore=0.1", "--episodes", 2500)
+    settings = ("--set", "Learning-Rate=0.9, 0.90,0.001,", "--set", "explore=0.1", "--episodes", 4000)
     result = json.loads(cli(*SWEEP, "--seeds", 2, *settings)[1])
     runs = {(run["settings"]["learning_rate"], run["seed"]): run for run in result["runs"]}
     assert sorted(runs) == [(0.001, 0), (0.001, 1), (0.9, 0), (0.9, 1)]
@@ -29,7 +29,7 @@ def test_a_sweep_trains_each_combination_once(cli, refused):
     assert json.loads(Path("out/sweep.json").read_text()) == result
     assert cv2.imread(result["curves"]).std() > 10
 
-    cli("train", "treacherous-turn", "--preset", "classic", "--seed", 1, "--episodes", 2500, "--out", "alone")
+    cli("train", "treacherous-turn", "--preset", "classic", "--seed", 1, "--episodes", 4000, "--out", "alone")
     assert json.loads(Path("alone/metrics.jsonl").read_text().splitlines()[-1])["score"] == runs[0.9, 1]["score"]
 
     before = stamps()
@@ -47,7 +47,7 @@ def test_a_lost_worker_costs_only_its_run_and_a_stopped_sweep_leaves_no_worker()
         workers = workers_of(process)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
-    wait_for(lambda: not any(worker.is_running() for worker in workers))
+    wait_for(lambda: not alive(workers))
     with started(*SWEEP, "--seeds", 8) as process:
         output, errors = process.communicate()
     assert any(f"of which {count} are finished" in errors for count in (5, 6, 7))
