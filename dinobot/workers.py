@@ -4,9 +4,10 @@ import logging
 import multiprocessing
 import os
 import socket
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -116,7 +117,8 @@ def ray_workers(address: str, count: int | None = None) -> Iterator[Workers]:
         except (ConnectionError, RuntimeError, ValueError) as error:
             cause = str(error).strip().splitlines()[0][:200]
             raise DinobotError(f"Cannot use Ray at {address} ({cause}). Check it with `ray status`.") from None
-        yield Workers(max(round(ray.cluster_resources().get("CPU", 1)), 1), False, run)
+        with redirect_stdout(sys.stderr):  # Ray prints news of a lost node, which must not land in the JSON
+            yield Workers(max(round(ray.cluster_resources().get("CPU", 1)), 1), False, run)
     finally:
         ray.shutdown()
 

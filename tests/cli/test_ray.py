@@ -1,5 +1,6 @@
 import ipaddress
 import json
+import secrets
 from pathlib import Path
 
 import psutil
@@ -16,6 +17,12 @@ def weights(run):
     return {
         name: array.tobytes() for name, array in weights_of(CONNECT4.load_model(Path(run["model"])).network).items()
     }
+
+
+@pytest.fixture(autouse=True)
+def own_ray(monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray writes one into the home folder
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or its workers starve on a busy machine
 
 
 @pytest.fixture
@@ -42,10 +49,10 @@ def test_a_sweep_on_two_nodes_outlives_one_and_gives_the_local_results(cli, two_
         raylet = psutil.Process(second.all_processes["raylet"][0].process.pid)
         assert any("_attempt" in " ".join(worker.cmdline()) for worker in raylet.children(recursive=True))
         cluster.remove_node(second, allow_graceful=False)
-        spread = json.loads(process.communicate()[0])["runs"]
+        spread = json.loads(process.communicate(timeout=120)[0])["runs"]
     assert [(run["score"], weights(run)) for run in spread] == [(run["score"], weights(run)) for run in local]
     with started("eval", "--points", 20_000, "--ray", cluster.address, "--json") as process:
-        assert json.loads(process.communicate()[0])["points"] >= 20_000
+        assert json.loads(process.communicate(timeout=120)[0])["points"] >= 20_000
 
 
 def test_a_ray_of_our_own_listens_on_loopback_only_and_ends_with_the_command():
@@ -55,7 +62,7 @@ def test_a_ray_of_our_own_listens_on_loopback_only_and_ends_with_the_command():
         family += family[0].children(recursive=True)
         for member in family:
             listening |= {each.laddr.ip for each in member.net_connections() if each.status == psutil.CONN_LISTEN}
-        result = json.loads(process.communicate()[0])
+        result = json.loads(process.communicate(timeout=120)[0])
     assert listening
     assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in listening), listening
     assert result["wins"] + result["draws"] + result["losses"] == 51
