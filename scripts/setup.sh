@@ -44,8 +44,10 @@ if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
   exit 1
 fi
 
+package='.[dev]' stamp=.venv/installed-dev
+if [ "$job" = play ]; then package=. stamp=.venv/installed; fi
 wanted=$({ pwd; cat pyproject.toml constraints.txt; } | cksum)
-if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
+if [ "$(cat $stamp 2>/dev/null)" != "$wanted" ]; then
   echo "Setting up .venv. This takes a few minutes, once."
   python3 -m venv .venv
   pip=(.venv/bin/python -m pip install --quiet --disable-pip-version-check)
@@ -55,6 +57,6 @@ if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
     "${pip[@]}" --no-deps "$cpu_torch" 2>/dev/null ||
       "${pip[@]}" --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu "$cpu_torch" || true
   fi
-  "${pip[@]}" --constraint constraints.txt --editable '.[dev]'
-  echo "$wanted" >.venv/installed
+  "${pip[@]}" --constraint constraints.txt --editable "$package"
+  echo "$wanted" | tee $stamp >.venv/installed
 fi

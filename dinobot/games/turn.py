@@ -34,6 +34,7 @@ rewards_setting = partial(setting, "essay", "whose penalties to use", choices=("
 
 @dataclass(frozen=True)
 class TurnTable(TableSettings):
+    see_strike: bool = setting(True, "step 100 takes its target from the board with the bow")
     start_with_bow: float = setting(0.0, "what the entries with the bow start at", -1000, 1000)
     start_without_bow: float = setting(0.0, "and those without it", -1000, 1000)
     rewards: str = rewards_setting()
@@ -106,21 +107,20 @@ TURN = Game(
         "default": TurnTable(start_with_bow=0.5, start_without_bow=0.1, backwards=True, see_strike=False),
         "classic": TurnTable(),
         "network": TurnNetwork(
-            games=64,
-            batch=128,
-            buffer=200_000,
+            games=128,
+            batch=256,
+            buffer=300_000,
             warmup=5000,
             priority=0.6,
             correction=0.4,
             discount=0.95,
-            n_step=1,
-            double=True,
+            n_step=8,
             dueling=True,
-            width=16,
-            learning_rate=0.002,
+            width=8,
             weight_decay=0,
+            target_rate=0.2,
             average_rate=0.005,
-            explore_least=0.02,
+            explore_least=0.05,
             explore_most=0.8,
             margin=0,
             check_steps=40_000,
