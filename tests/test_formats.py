@@ -28,3 +28,24 @@ def test_an_old_run_resumes(cli, folder, repeated):
     status, _, errors = cli("train", "--out", "run", "--steps", 1280, *(settings if repeated else ()))
     assert status == 0
     assert "at 640 steps" in errors
+
+
+@pytest.mark.parametrize(("game", "steps"), [("othello", 1500), ("treacherous-turn", 400)])
+def test_an_old_run_of_another_game_resumes(cli, game, steps):
+    shutil.copytree(RELEASED[0] / game, "run")
+    status, _, errors = cli("train", game, "--out", "run", "--steps", 2000)
+    assert status == 0
+    assert f"at {steps:,} steps" in errors
+
+
+@pytest.mark.parametrize(
+    ("game", "model", "moves", "values"),
+    [
+        ("connect4", "connect4.safetensors", "4453", [0.0186, 0.0044, -0.0287, 0.0792, 0.0881, 0.0186, 0.1284]),
+        ("othello", "othello", "f5d6", [0.2921, -0.1547, 0.1087, -0.0739, -0.0849]),
+    ],
+)
+def test_an_old_board_model_gives_the_values_that_it_gave(cli, game, model, moves, values):
+    Path("moves").write_text(moves)
+    (found,) = json.loads(cli("analyse", game, "moves", "--model", RELEASED[0] / model, "--json")[1])["positions"]
+    assert list(found["values"].values()) == pytest.approx(values, abs=2e-4)

@@ -48,21 +48,9 @@ def play(
     as_json: options.Json = False,
 ) -> None:
     """Play the real game in Chrome until a limit or Ctrl-C, take on the network at a board, or watch the gridworld."""
-    import numpy as np
     import torch
 
-    from dinobot.cli.output import Status, command, say, say_model
-    from dinobot.cli.watch import can_watch, paced, sketch
-    from dinobot.dino import play as dino
-    from dinobot.dino.env import DinoGame, SimulatedDino
-    from dinobot.dino.lens import LENSES
-    from dinobot.dino.scoreboard import Scoreboard
-    from dinobot.dino.timing import Conditions
     from dinobot.games import DINO, TURN, find_game
-    from dinobot.live.browser import Launch
-    from dinobot.live.display import has_screen
-    from dinobot.live.env import ChromeDino
-    from dinobot.recording.recorder import CrashKeeper, Recorder
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
@@ -75,6 +63,21 @@ def play(
         from dinobot.cli.duel import play_duel
 
         return play_duel(entry, model, level, search, second, seed, as_json)
+
+    import numpy as np
+
+    from dinobot.cli.output import Status, command, say, say_model
+    from dinobot.cli.watch import can_watch, paced, sketch
+    from dinobot.dino import play as dino
+    from dinobot.dino.env import DinoGame, SimulatedDino
+    from dinobot.dino.lens import LENSES
+    from dinobot.dino.scoreboard import Scoreboard
+    from dinobot.dino.timing import Conditions
+    from dinobot.live.browser import Launch
+    from dinobot.live.display import has_screen
+    from dinobot.live.env import ChromeDino
+    from dinobot.recording.recorder import CrashKeeper, Recorder
+
     if human and (sim or headless or not has_screen()):
         raise DinobotError("--human needs Chrome on a screen. Run it on a desktop, without --sim or --headless.")
     if record:

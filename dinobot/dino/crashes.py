@@ -45,7 +45,7 @@ class Witness:
         self._past: deque[tuple[np.ndarray, Snapshot]] = deque(maxlen=BEFORE_STEPS + 1)
 
     def watch(self, simulator: Simulator, numbers: np.ndarray) -> None:
-        """Call this before a batch's first step and after every step. `numbers`, ascending, tell its games apart."""
+        """Call this before a batch's first step and after every step. `numbers` tell its games apart."""
         if len(self.crashes) == MOST_CRASHES:
             return
         if not simulator.clocks["steps"].any():
