@@ -74,7 +74,6 @@ DINO = Game(
             n_step=5,
             learning_rate=0.001,
             target_rate=0.05,
-            average_rate=0.005,
             explore_most=0.02,
             margin=0.2,
             check_steps=1200,

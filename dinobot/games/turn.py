@@ -109,7 +109,6 @@ TURN = Game(
         "network": TurnNetwork(
             games=128,
             batch=256,
-            buffer=300_000,
             warmup=5000,
             priority=0.6,
             correction=0.4,
@@ -119,7 +118,6 @@ TURN = Game(
             width=8,
             weight_decay=0,
             target_rate=0.2,
-            average_rate=0.005,
             explore_least=0.05,
             explore_most=0.8,
             margin=0,
