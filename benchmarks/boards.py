@@ -5,6 +5,7 @@ It needs the extra `benchmarks`; `solver` needs Pascal Pons's test sets, and `rh
 
 import argparse
 import dataclasses
+import functools
 import time
 from pathlib import Path
 
@@ -52,7 +53,7 @@ def against_rhino(model: Model, arguments: argparse.Namespace) -> None:
 
 
 def tactics(model: Model, _: argparse.Namespace) -> None:
-    """Over the distinct positions of 20,000 random games. A block counts where it is the one way to go on."""
+    """Over the distinct positions of 20,000 random games. Where every move loses in one, there is nothing to block."""
     positions, player, seen = CONNECT4.start(20_000), random_player(np.random.default_rng(1)), []
     while len(positions):
         seen.append(positions.copy())
@@ -64,6 +65,9 @@ def tactics(model: Model, _: argparse.Namespace) -> None:
     swapped["mine"], swapped["theirs"] = positions["theirs"], positions["mine"]
     wins, threats, moves = winning_moves(positions), winning_moves(swapped), Thinker(model)(positions)
     must_block = ~wins.any(1) & (threats.sum(1) == 1)
+    blocked = positions[must_block]
+    play_rows(blocked, np.arange(len(blocked)), threats[must_block].argmax(1))
+    must_block[must_block] = ~winning_moves(blocked).any(1)
     for name, right, rows in (("Wins", wins, wins.any(1)), ("Blocks", threats, must_block)):
         print(f"{name} in one: {right[rows, moves[rows]].mean():.3%} of {rows.sum():,} positions")
 
@@ -82,17 +86,21 @@ def solver(model: Model, arguments: argparse.Namespace) -> None:
     import bitbully
 
     perfect, players = bitbully.BitBully(), {"shipped, alone": Thinker(model)} | searchers(model)
+
+    @functools.cache
+    def true_score(game: str, move: int, guess: int) -> int:
+        return perfect.score_move(bitbully.Board([int(column) - 1 for column in game]), move, guess)
+
     print(f"{'':22}", *SETS, sep="\t")
     sets = [[line.split() for line in (arguments.data / f"Test_{name}").read_text().splitlines()] for name in SETS]
-    for name, thinker in players.items():
+    for name, thinker in list(players.items())[: arguments.players]:
         shares = []
         for lines in sets:
             moves = thinker(read_games(CONNECT4, [game for game, _ in lines], "The test set")[0])
             errors = 0
             for (game, score), move in zip(lines, moves, strict=True):
                 if int(score) >= 0:
-                    board = bitbully.Board([int(column) - 1 for column in game])
-                    errors += np.sign(perfect.score_move(board, int(move), int(score))) < np.sign(int(score))
+                    errors += np.sign(true_score(game, int(move), int(score))) < np.sign(int(score))
             shares.append(f"{errors / len(lines):.1%}")
         print(f"{name:22}", *shares, sep="\t", flush=True)
 
@@ -125,6 +133,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", type=Path)
     parser.add_argument("--data", type=Path, default=Path("../shared/data/connect4"), help="the test sets' folder")
     parser.add_argument("--untrained-openings", type=int, default=100)
+    parser.add_argument("--players", type=int, help="only so many rows of the solver's table")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(1)

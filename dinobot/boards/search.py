@@ -37,7 +37,7 @@ class Manner(NamedTuple):
     discount: float  # these two must be the network's own, so that its values and those of the rules compare
     by_margin: bool
     curiosity: float = 1.0  # the weight of a move's promise against its value, in choosing where to look
-    spread: float = 0.2  # a move whose first value is this much lower has 1/e of the promise
+    spread: float = 0.1  # a move whose first value is this much lower has 1/e of the promise
     softness: float = 0.05  # a move whose value is this much lower has 1/e of the say in its position's value
 
 

@@ -35,6 +35,7 @@ class SelfPlay(DQNTrainer):
         self.board, self._rules = BOARDS[model.task.game], settings
         symmetries = self.board.symmetries if settings.symmetries else None
         super().__init__(model, self._act, settings, seed, device, threads, symmetries)
+        self.learner.ranking = settings.ranking if settings.loss == "cross-entropy" else 0.0
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
         self._champion_wins, self._surveyed_steps = -1, 0
 
@@ -88,7 +89,8 @@ class SelfPlay(DQNTrainer):
         rules, random = self._rules, np.random.default_rng([seed, *b"selfplay"])
         view, opponent = VIEWS[snapshot.task.observation], self._opponent(snapshot, random)
         games = BoardGames(self.board, view, rules.games, rules.reward, rules.opening, opponent)
-        thinker, manner = Thinker(snapshot, rules.search), Manner(rules.discount, rules.reward == "margin")
+        thinker = Thinker(snapshot, rules.search)
+        manner = Manner(rules.discount, rules.reward == "margin", spread=0.2)  # wider than in play, to learn more
 
         def think() -> tuple[np.ndarray, np.ndarray]:
             found = thinker.search(games.positions, manner)

@@ -12,6 +12,7 @@ class BoardSettings(Settings):
     both_sides: bool = setting(True, "against itself, learn from each side's moves; else a step includes the reply")
     reward: str = setting("result", "what is rewarded", choices=("result", "margin", "flips"))
     search: int = setting(5, "positions looked at for a move in training, whose values become targets", 0, 1000)
+    ranking: float = setting(0.2, "weight in the loss of putting those moves in the search's order", 0, 100)
     noise: float = setting(0.03, "scale of the noise on the search's values, which varies the games")
     opening: int = setting(10, "most random moves at the start of a game", 0, 30)
     symmetries: bool = setting(True, "replay each position mirrored or turned, at random")

@@ -56,6 +56,7 @@ CLASSIC = BoardSettings(
     check_steps=1000,
     both_sides=False,
     search=0,
+    ranking=0,
     opening=0,
     symmetries=False,
 )

@@ -12,6 +12,7 @@ from dinobot.learn.settings import Settings
 from dinobot.learn.tensorfile import Arrays
 
 SEARCH_WEIGHT = 0.5  # of each searched value in the loss, beside the transition's own target
+SHARPNESS = 2.0  # of the softmax by which actions are ranked
 
 
 def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.Optimizer]:
@@ -39,6 +40,7 @@ class DQN:
         self._average_weights: list[Tensor] = list(self.average.network.parameters())
         self.optimisers = _optimisers(self.online.network, settings)
         self.updates = 0
+        self.ranking = 0.0  # the weight in the loss of putting the searched actions in their order
 
     def update(self, batch: Batch, learning_rate: float) -> tuple[float, np.ndarray]:
         """Take one gradient step. Return the loss and each transition's error."""
@@ -50,6 +52,8 @@ class DQN:
             searched = self._tensor(batch.searched)
             each = self._losses(all_outputs, searched.nan_to_num()) * searched.isfinite()
             losses = losses + SEARCH_WEIGHT * each.sum(1)
+            if self.ranking:
+                losses = losses + self.ranking * self._misranking(all_outputs, searched)
         loss = (losses * self._tensor((batch.shares**-self.settings.correction).astype(np.float32))).mean()
 
         loss.backward()
@@ -73,6 +77,13 @@ class DQN:
         low, high = self.online.task.value_range
         shortfall = ((high - targets) / (high - low)).clamp(0, 1)
         return functional.binary_cross_entropy_with_logits(-outputs, shortfall, reduction="none")
+
+    def _misranking(self, outputs: Tensor, searched: Tensor) -> Tensor:
+        """Near a certain win or loss, values differ too little to teach which action is best. Their logits do not."""
+        low, high = self.online.task.value_range
+        wanted = ((searched - low) / (high - low)).logit(5e-4)
+        wanted, got = (torch.where(searched.isfinite(), SHARPNESS * each, -1e4) for each in (wanted, outputs))
+        return functional.kl_div(got.log_softmax(1), wanted.log_softmax(1), reduction="none", log_target=True).sum(1)
 
     def _targets(self, batch: Batch) -> Tensor:
         return self._tensor(batch.rewards) + self._tensor(batch.discounts) * self._next_values(batch)
