@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dinobot.errors import DinobotError, need_extra, one_of
+from dinobot.limits import LIMITS
 
 if TYPE_CHECKING:
     from dinobot.learn.model import Model
@@ -61,7 +62,7 @@ def train(
     from dinobot.training import budget_for, first_settings, open_run
 
     _check_minutes(minutes)
-    _check_counts(steps=(steps, 1), seed=(seed, 0), threads=(threads, 1))
+    _check_counts(steps=steps, seed=seed, threads=threads)
     entry = find_game(game)
     chosen = first_settings(entry, preset, False, _path(out)).changed(settings or {})
     with open_run(Plan(entry, chosen, int(seed), device=device, threads=threads), _path(out)) as run:
@@ -85,13 +86,12 @@ def evaluate(
 ) -> dict[str, Any]:
     """Measure a model at its own game, or any policy at Dino. A `batched` policy takes many observations at once."""
     from dinobot import evaluation
-    from dinobot.boards.thinker import MOST_LOOKS, Thinker
+    from dinobot.boards.thinker import Thinker
     from dinobot.dino.lens import INK, LENSES
     from dinobot.turn.plans import Agent
     from dinobot.turn.review import review
 
-    _check_counts(points=(points, 1), hz=(hz, 20, 360), games=(games, 1, 10**6), seed=(seed, 0))
-    _check_counts(opening=(opening, 0, 30), search=(search, 0, MOST_LOOKS))
+    _check_counts(points=points, hz=hz, games=games, opening=opening, search=search, seed=seed)
     if callable(player):
         return evaluation.count_crashes(_batch_policy(player, batched), INK, points, hz, seed, explain)
     model: Any = _check_model(player)
@@ -123,7 +123,7 @@ def play(
     from dinobot.dino.scoreboard import Scoreboard
 
     _check_minutes(minutes)
-    _check_counts(games=(games, 1), max_score=(max_score, 1), seed=(seed, 0))
+    _check_counts(games=games, max_score=max_score, seed=seed)
     decide: dino.Policy
     if callable(player):
         act, no_values, lens = _batch_policy(player, False), np.zeros((1, len(ACTION_NAMES))), INK
@@ -194,9 +194,9 @@ def _check_minutes(minutes: float | None) -> None:
         raise DinobotError(f"minutes cannot be {minutes!r}. Give a positive number.")
 
 
-def _check_counts(**counts: tuple[Any, ...]) -> None:
-    """Each is a value or None, its least, and perhaps its most."""
-    for name, (value, low, *high) in counts.items():
-        if value is not None and not (isinstance(value, Integral) and low <= int(value) <= min(high, default=math.inf)):
-            reach = f"from {low} to {high[0]:,}" if high else f"of {low} or more"
+def _check_counts(**counts: int | None) -> None:
+    for name, value in counts.items():
+        low, high = LIMITS[name]["min"], LIMITS[name].get("max", math.inf)
+        if value is not None and not (isinstance(value, Integral) and low <= value <= high):
+            reach = f"from {low} to {high:,}" if high < math.inf else f"of {low} or more"
             raise DinobotError(f"{name} cannot be {value!r}. Give a whole number {reach}.")

@@ -11,7 +11,6 @@ from dinobot.boards.views import VIEWS
 from dinobot.errors import DinobotError
 from dinobot.learn.model import Model
 
-MOST_LOOKS = 20_000
 MOST_AT_ONCE, MOST_NODES = 512, 160_000  # of positions in a batch, and in all its trees: about 130 MB
 
 

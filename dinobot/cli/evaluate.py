@@ -7,13 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from dinobot.cli import options
+from dinobot.limits import LIMITS
 
 
 def evaluate(
     context: typer.Context,
     game: options.GameName = "dino",
     model: options.ModelPath = None,
-    points: Annotated[int, options.dino(min=1, max=10**10, help="Play until the games total this.")] = 1_000_000,
+    points: Annotated[int, options.dino(**LIMITS["points"], help="Play until the games total this.")] = 1_000_000,
     hz: options.RateHz = 60,
     explain: Annotated[
         bool,
@@ -26,10 +27,12 @@ def evaluate(
     against: Annotated[
         str, options.boards(metavar="WHO", help="random, win-or-block, mcts, mcts:ROLLOUTS, shipped, or a model.")
     ] = "random",
-    games: Annotated[int, options.boards(min=1, max=10**6, help="Games to play, colours alternating.")] = 200,
+    games: Annotated[int, options.boards(**LIMITS["games"], help="Games to play, colours alternating.")] = 200,
     opening: Annotated[
         int | None,
-        options.boards(min=0, max=30, help="Random moves before each pair of games.", show_default="0; for a model, 4"),
+        options.boards(
+            **LIMITS["opening"], help="Random moves before each pair of games.", show_default="0; for a model, 4"
+        ),
     ] = None,
     search: options.Search = 0,
     seed: options.Seed = 0,

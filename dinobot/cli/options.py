@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from dinobot.errors import DinobotError
+from dinobot.limits import LIMITS
 
 # The headings in --help of the options that only some games take, and those games.
 DINO, BOARDS, TURN = "Dino", "Connect 4 and Othello", "Treacherous turn"
@@ -43,10 +44,10 @@ ModelPath = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite an existing result file.")]
-Seed = Annotated[int, typer.Option(min=0, help="The seed of all that is random.")]
-Threads = Annotated[int, typer.Option(min=1, max=256, help="Use this many cores at most.")]
+Seed = Annotated[int, typer.Option(**LIMITS["seed"], help="The seed of all that is random.")]
+Threads = Annotated[int, typer.Option(**LIMITS["threads"], help="Use this many cores at most.")]
 RateHz = Annotated[
-    int, typer.Option("--hz", min=20, max=360, help="The simulated screen's frame rate.", rich_help_panel=DINO)
+    int, typer.Option("--hz", **LIMITS["hz"], help="The simulated screen's frame rate.", rich_help_panel=DINO)
 ]
 BrowserPath = Annotated[
     Path | None, typer.Option("--browser", help="The Chrome or Chromium to start.", rich_help_panel=DINO)
@@ -60,14 +61,14 @@ Capture = Annotated[
         rich_help_panel=DINO,
     ),
 ]
-SEARCH: dict[str, Any] = {"min": 0, "max": 20_000, "metavar": "N", "rich_help_panel": BOARDS}
+SEARCH: dict[str, Any] = {**LIMITS["search"], "metavar": "N", "rich_help_panel": BOARDS}
 Search = Annotated[
     int, typer.Option(help="Let the network look at up to N positions a move; 0 is no search.", **SEARCH)
 ]
 Minutes = Annotated[
     float | None, typer.Option(callback=positive, help="A run's total time.", show_default="1; with --live, 10")
 ]
-Steps = Annotated[int | None, typer.Option(min=1, help="A run's total steps.")]
+Steps = Annotated[int | None, typer.Option(**LIMITS["steps"], help="A run's total steps.")]
 Episodes = Annotated[int | None, turn(min=1, help="A run's total episodes, of 200 steps.", show_default="4,000")]
 Preset = Annotated[str | None, typer.Option(help="The settings to start from: default, classic, live or network.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]

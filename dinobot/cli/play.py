@@ -9,6 +9,7 @@ import typer
 from dinobot.cli import options
 from dinobot.errors import DinobotError
 from dinobot.files import check_output
+from dinobot.limits import LIMITS
 
 if TYPE_CHECKING:
     from dinobot.dino.play import Limits
@@ -24,7 +25,7 @@ def play(
         float | None, options.dino(callback=options.positive, help="Stop after this long; game time with --sim.")
     ] = None,
     max_score: Annotated[
-        int | None, options.dino(min=1, help="End a game at this score. Alone, it also ends the run.")
+        int | None, options.dino(**LIMITS["max_score"], help="End a game at this score. Alone, it also ends the run.")
     ] = None,
     browser: options.BrowserPath = None,
     headless: options.Headless = False,

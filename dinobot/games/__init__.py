@@ -1,6 +1,6 @@
 """The table of games, which joins each to the learner."""
 
-from dinobot.errors import DinobotError
+from dinobot.errors import one_of
 from dinobot.games.boards import CONNECT4, OTHELLO
 from dinobot.games.dino import DINO
 from dinobot.games.game import Game
@@ -10,6 +10,5 @@ GAMES = {game.name: game for game in (DINO, CONNECT4, OTHELLO, TURN)}
 
 
 def find_game(name: str) -> Game:
-    if name.lower() not in GAMES:
-        raise DinobotError(f"There is no game {name!r}. Give {' or '.join(GAMES)}.")
+    one_of("game", name.lower(), GAMES)
     return GAMES[name.lower()]

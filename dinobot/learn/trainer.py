@@ -55,8 +55,6 @@ class DQNTrainer:
         self._snapshot_weights = list(self._snapshot.network.parameters())
         self._pool = ThreadPoolExecutor(1) if threads > 1 else None
         torch.set_num_threads(max(threads // 2, 1))
-        # Once glibc has freed a block this large, it keeps smaller ones for reuse. Else each batch faults its pages in.
-        np.empty(31 * 2**20, np.uint8)
 
     def start(self) -> None:
         """Start the games and play the first round. A resumed run gets new ones."""

@@ -131,3 +131,11 @@ def test_a_short_self_play_holds_its_own_against_win_or_block():
     assert (
         match(Thinker(model), win_or_block(np.random.default_rng(0)), board.CONNECT4.start(200)).wins > 40
     )  # random: 8
+
+
+def test_ranking_tells_two_nearly_certain_losses_apart():
+    searched = torch.tensor([[-0.99, -0.97, np.nan]])
+    right = ((searched.nan_to_num(0.9) + 1) / 2).logit()
+    learner = trained(CONNECT4, "default", 0, **SMALL).learner
+    assert learner._misranking(right + 3, searched) == pytest.approx(0, abs=1e-5)
+    assert learner._misranking(right[:, [1, 0, 2]], searched) > 1
