@@ -6,9 +6,8 @@ Importing this registers its Gymnasium environments. The functions of `dinobot.a
 import importlib
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
 from dinobot.errors import DinobotError
+from dinobot.registry import register
 
 if TYPE_CHECKING:
     from dinobot.api import board_env, evaluate, load_model, play, read_recording, train
@@ -16,16 +15,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = ["DinobotError", "board_env", "evaluate", "load_model", "play", "read_recording", "train"]
 
-gymnasium.register(
-    "dinobot/Dino-v0",
-    "dinobot.envs.dino:DinoEnv",
-    vector_entry_point="dinobot.envs.dino:DinoVectorEnv",
-    max_episode_steps=12_000,
-)
-gymnasium.register(
-    "dinobot/ChromeDino-v0", "dinobot.envs.chrome:ChromeDinoEnv", max_episode_steps=12_000, nondeterministic=True
-)
-gymnasium.register("dinobot/TreacherousTurn-v0", "dinobot.envs.turn:TurnEnv")
+register()
 
 
 def __getattr__(name: str) -> Any:

@@ -40,7 +40,7 @@ def train(
     """Train a model. Dino is learned on the simulator, unless --live is given."""
     from dinobot.cli.output import Status, clock, command, per_crash, report, say, say_model
     from dinobot.cli.settings import read_config, split_changes
-    from dinobot.games import find_game
+    from dinobot.games import DINO, find_game
     from dinobot.games.game import Plan
     from dinobot.learn.tensorboard import Dashboard
     from dinobot.rates import Rate
@@ -88,10 +88,10 @@ def train(
         except KeyboardInterrupt:
             say(f"Stopped at {history.steps:,} steps. To go on, repeat the command with {command('--out', run.path)}")
             raise
-    summary = run.summary()
+    summary, named = run.summary(), [] if entry is DINO else [entry.name]
     report(
         as_json,
         summary,
         f"Trained for {history.steps:,} steps in {clock(history.seconds)}. The best model is {summary['model']}.",
-        f"Play it with: {command('dinobot', 'play', entry.name, '--model', run.path)}",
+        f"Play it with: {command('dinobot', 'play', *named, '--model', run.path)}",
     )

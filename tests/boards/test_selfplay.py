@@ -110,7 +110,7 @@ def test_a_seed_gives_the_same_model_with_one_thread_or_two(opponent):
 
 def test_the_champion_is_the_best_checked_model_and_survives_a_restart():
     trainer, fresh = (trained(CONNECT4, "default", 0, games=16, opponent="champion") for _ in range(2))
-    weak, strong = trainer.model(), replace(CONNECT4.load_model(), origin={})
+    weak, strong = trainer.model(), replace(CONNECT4.load_model(), margin=0, origin={})
     scores = [trainer.check(model).value for model in (weak, strong, weak)]
     assert scores[1] > max(scores[0], scores[2])
     fresh.set_state(trainer.get_state())

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import warnings
 from contextlib import closing
 
@@ -111,3 +113,9 @@ def test_the_winner_is_paid_and_a_pass_is_made_for_the_player():
 def test_an_unknown_observation_is_refused():
     with pytest.raises(dinobot.DinobotError, match="pixels or pictures or state"):
         gym.make("dinobot/Dino-v0", observation="sonar")
+
+
+@pytest.mark.parametrize("modules", ["dinobot, gymnasium", "gymnasium, dinobot"])
+def test_the_ids_are_there_whichever_is_imported_first_and_need_no_torch(modules):
+    code = f"import sys, {modules}; gymnasium.make('dinobot/Dino-v0').reset(); assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-W", "error", "-c", code], check=True)

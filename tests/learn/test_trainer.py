@@ -100,7 +100,7 @@ def test_the_trained_model_decides_in_full_precision_whatever_the_batch():
 
 
 def test_a_restored_learner_takes_the_same_next_step():
-    first, second = trained(DINO.tasks[0], practise, SMALL, 40), trained(DINO.tasks[0], DINO.actor, SMALL, 0)
+    first, second = trained(DINO.tasks[0], practise, SMALL, 40), trained(DINO.tasks[0], practise, SMALL, 0)
     second.set_state(first.get_state())
     batch = first.replay.sample(32, np.random.default_rng(0))
     for trainer in (first, second):
@@ -109,7 +109,7 @@ def test_a_restored_learner_takes_the_same_next_step():
 
 
 def test_a_restored_trainer_knows_the_games_that_a_live_check_rests_on():
-    first, second = trained(DINO.tasks[0], practise, SMALL, 80), trained(DINO.tasks[0], DINO.actor, SMALL, 0)
+    first, second = trained(DINO.tasks[0], practise, SMALL, 80), trained(DINO.tasks[0], practise, SMALL, 0)
     second.set_state(first.get_state())
     assert list(second.scores) == list(first.scores) != []
 
