@@ -19,7 +19,7 @@ MARKS = {"othello": (217_000, 412_000), "connect4": (50_000, 200_000)}
 PANELS = {
     "score": "percent won against random",
     "champion_lead": "mean disc margin against its champion",
-    "empty_maps": "percent of the last convolution's maps empty",
+    "empty_maps": "percent of deepest maps empty",
 }
 
 
@@ -46,7 +46,7 @@ def study(game: str, folder: Path, workers: int) -> None:
             for who, n in rivals.items()
         ]
         lead, empty = (curve(checks, key) for key in ("champion_lead", "empty_maps"))
-        inside = f"margin after 1M {np.mean(lead[1][lead[0] > 0.9e6]):+.1f}, {empty[1][-1]:.0f}% empty"
+        inside = f"margin from 0.9M on {np.mean(lead[1][lead[0] > 0.9e6]):+.1f}, {empty[1][-1]:.0f}% empty"
         print(
             f"{game}, {name}={run['settings'][name]}, seed {run['seed']}:", *early, *won, inside, sep="  ", flush=True
         )
