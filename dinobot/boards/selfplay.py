@@ -88,7 +88,7 @@ class SelfPlay(DQNTrainer):
     def _act(self, snapshot: Model, _: Settings, seed: int) -> Generator[Played, None, None]:
         rules, random = self._rules, np.random.default_rng([seed, *b"selfplay"])
         view, opponent = VIEWS[snapshot.task.observation], self._opponent(snapshot, random)
-        games = BoardGames(self.board, view, rules.games, rules.reward, rules.opening, opponent)
+        games = BoardGames(self.board, view, rules.games, rules.reward, rules.opening, opponent, rules.lopsided)
         thinker = Thinker(snapshot, rules.search)
         manner = Manner(rules.discount, rules.reward == "margin", spread=0.2)  # wider than in play, to learn more
 
