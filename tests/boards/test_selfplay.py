@@ -139,3 +139,17 @@ def test_ranking_tells_two_nearly_certain_losses_apart():
     learner = trained(CONNECT4, "default", 0, **SMALL).learner
     assert learner._misranking(right + 3, searched) == pytest.approx(0, abs=1e-5)
     assert learner._misranking(right[:, [1, 0, 2]], searched) > 1
+
+
+def test_a_lopsided_drill_starts_with_few_discs_of_one_side_and_is_cut_off():
+    random = np.random.default_rng(0)
+    env, player = BoardGames(board.OTHELLO, PLANES, 200, "margin", 0, None, lopsided=1), random_player(random)
+    discs = env.reset(seed=0)[0][:, 0, :2].sum((2, 3))
+    assert np.median(discs.min(1) / discs.sum(1)) < 0.25
+    finished = np.zeros(200, bool)
+    for number in range(1, 6):
+        going, actions = env.positions["legal"] != 0, np.zeros(200, int)
+        actions[going] = player(env.positions[going])
+        _, _, ended, timed_out, _ = env.step(actions)
+        finished |= ended
+        assert (timed_out == (~finished & (number == 5))).all()
