@@ -9,13 +9,13 @@ from gymnasium.vector.utils import batch_space
 
 from dinobot.boards.board import Board
 from dinobot.boards.match import answer
-from dinobot.boards.position import leads, open_lopsidedly, open_randomly, play_rows, worth
+from dinobot.boards.position import leads, open_randomly, play_rows, worth
 from dinobot.boards.rivals import Player
 from dinobot.boards.views import View
 from dinobot.compiled import new_dice
 
 Info = dict[str, Any]
-LOPSIDED_STEPS, NO_LIMIT = 5, 100
+CARELESS, CARELESS_DISCS = 0.7, 40
 
 
 class BoardGames(VectorEnv):
@@ -25,8 +25,8 @@ class BoardGames(VectorEnv):
     Reward, for the side that made the step. `result`: 1 for a win and -1 for a loss. `margin`: the same, graded by the
     margin in discs. `flips`: the discs that it flipped, less those that the reply flipped.
     Start: after up to `opening` random moves. A finished game restarts at the next step, whose action is ignored.
-    A share of Othello games start `lopsided`, with one side about to lose all its discs, and end after 5 steps.
-    Info: `action_mask`; `sign`, which is -1 where the other side moves next; `score`, the lead in a finished game.
+    Info: `action_mask`; `sign`, which is -1 where the other side moves next; `score`, the lead in a finished game;
+    `explore`: in the `lopsided` share of the games one side should mostly move at random. They are cut off at 40 discs.
     """
 
     def __init__(
@@ -41,7 +41,7 @@ class BoardGames(VectorEnv):
     ) -> None:
         self.board, self.view, self.num_envs = board, view, num_envs
         self._reward, self._opening, self._opponent = reward, opening, opponent
-        self._lopsided = lopsided
+        self._lopsided = np.arange(num_envs) < lopsided * num_envs
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.single_observation_space = gym.spaces.Box(0, 255, view.observe(board, board.start()).shape[1:], np.uint8)
         self.single_action_space = gym.spaces.Discrete(len(board.moves))
@@ -51,13 +51,13 @@ class BoardGames(VectorEnv):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
         self.positions, self._dice = self.board.start(self.num_envs), new_dice(self.np_random)
-        self._steps_left = np.zeros(self.num_envs, np.int64)
+        self._cut_off = np.zeros(self.num_envs, bool)
         self._restart(np.arange(self.num_envs))
         return self.view.observe(self.board, self.positions), {"action_mask": self.board.legal(self.positions)}
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
         positions, before = self.positions, self.positions.copy()
-        going, sides = (before["legal"] != 0) & (self._steps_left > 0), before["side"]
+        going, sides = (before["legal"] != 0) & ~self._cut_off, before["side"]
         play_rows(positions, np.flatnonzero(going), np.asarray(actions, np.int64)[going])
         if self._opponent:
             answer(positions, 1 - sides, self._opponent)
@@ -70,21 +70,22 @@ class BoardGames(VectorEnv):
             rewards[going] = (np.bitwise_count(own).astype(int) - np.bitwise_count(before["mine"]) - 1)[going]
         else:
             rewards[ended] = signs[ended] * [worth(position, self._reward == "margin") for position in positions[ended]]
-        self._steps_left -= 1
-        timed_out = going & ~ended & (self._steps_left == 0)
         self._restart(np.flatnonzero(~going))
-        info = {"action_mask": self.board.legal(positions), "sign": signs, "score": scores}
-        return self.view.observe(self.board, positions), rewards, ended, timed_out, info
+        discs = np.bitwise_count(positions["mine"] | positions["theirs"])
+        self._cut_off = self._lopsided & ~ended & (discs >= CARELESS_DISCS)
+        careless = self._lopsided & (positions["side"] == np.arange(self.num_envs) % 2)
+        info = {
+            "action_mask": self.board.legal(positions),
+            "sign": signs,
+            "score": scores,
+            "explore": CARELESS * careless,
+        }
+        return self.view.observe(self.board, positions), rewards, ended, self._cut_off, info
 
     def _restart(self, rows: np.ndarray) -> None:
         while len(rows):
             moves = self.np_random.integers(self._opening + 1, size=len(rows))
             open_randomly(self.positions, self.board.game, rows, moves, self._dice)
-            self._steps_left[rows] = NO_LIMIT
-            if self._lopsided:
-                drills = rows[self.np_random.random(len(rows)) < self._lopsided]
-                open_lopsidedly(self.positions, drills, self._dice)
-                self._steps_left[drills] = LOPSIDED_STEPS
             if self._opponent:  # it has the next move in half of the games
                 sides = 1 - self.positions["side"]
                 sides[rows] = self.np_random.integers(2, size=len(rows))

@@ -6,7 +6,7 @@ import numpy as np
 
 from dinobot.boards import connect4, othello
 from dinobot.boards.bits import NONE, Bits, any_of, bit, count
-from dinobot.compiled import Record, integer, jit, lean_jit
+from dinobot.compiled import Record, lean_jit
 
 CONNECT4, OTHELLO = 0, 1
 PAST = 3
@@ -91,29 +91,6 @@ def open_randomly(positions: np.ndarray, game: int, rows: np.ndarray, moves: np.
             for _ in range(moves[index]):
                 if position.legal:
                     play(position, any_of(position.legal, dice))
-
-
-@jit
-def open_lopsidedly(positions: np.ndarray, rows: np.ndarray, dice: Record) -> None:
-    """Start these rows of Othello anew, so that one side has hardly a disc: of a few random moves, it makes the one
-    that flips the fewest, and the other side the one that flips the most.
-    """
-    for row in rows:
-        position = positions[row]
-        position.legal = NONE
-        while not position.legal:
-            begin(position, OTHELLO)
-            greedy, tries = integer(dice, 0, 1), integer(dice, 2, 6)
-            for _ in range(integer(dice, 5, 36)):
-                best, most = -1, -64
-                for _ in range(tries if position.legal else 0):
-                    action = any_of(position.legal, dice)
-                    flips = count(othello.flips(position.mine, position.theirs, bit(action)))
-                    appeal = flips if position.side == greedy else -flips
-                    if appeal > most:
-                        best, most = action, appeal
-                if best >= 0:
-                    play(position, best)
 
 
 @lean_jit

@@ -72,8 +72,6 @@ def _tasks(of: board.Board, networks: dict[View, str]) -> tuple[Task, ...]:
 def _begin(plan: Plan) -> tuple[Trainer, Judge]:
     if plan.game is CONNECT4 and plan.settings.reward != "result":
         raise DinobotError(f"Connect 4 has no {plan.settings.reward} to reward. Set reward=result.")
-    if plan.game is CONNECT4 and plan.settings.lopsided:
-        raise DinobotError("In Connect 4 both sides have as many discs. Set lopsided=0.")
     trainer = SelfPlay(plan.first_model(), plan.settings, plan.seed, find_device(plan.device), plan.threads)
     draw = partial(draw_curve, scale="linear")
     return trainer, Judge("percent won against random", trainer.check, plan.settings.check_steps, draw, trainer.survey)
@@ -87,7 +85,7 @@ CONNECT4 = Game(
 OTHELLO = Game(
     tasks=_tasks(board.OTHELLO, {PLANES: "tower", HISTORY: "stack-3-5"}),
     presets={
-        "default": replace(DEFAULT, discount=1.0, reward="margin", lopsided=0.8),
+        "default": replace(DEFAULT, discount=1.0, reward="margin", lopsided=0.25),
         "classic": replace(CLASSIC, observation=HISTORY.name, dueling=True, opponent="champion", reward="flips"),
     },
     begin=_begin,

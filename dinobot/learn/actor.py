@@ -27,8 +27,9 @@ def act(
 ) -> Generator[Played, None, None]:
     """Yield round after round.
 
-    The games' info has `score`, and may have `action_mask` (the legal actions) and `sign` (-1 where the other
-    side moves next). A `search` decides in the model's place, and its values are kept to be learned.
+    The games' info has `score`, and may have `action_mask` (the legal actions), `sign` (-1 where the other side
+    moves next) and `explore` (a higher chance of a random action).
+    A `search` decides in the model's place, and its values are kept to be learned.
     """
     if games.metadata["autoreset_mode"] != AutoresetMode.NEXT_STEP:
         raise ValueError("The actor needs games that restart at the next step: AutoresetMode.NEXT_STEP.")
@@ -42,7 +43,7 @@ def act(
     chosen, values = search() if search else model.decide(observations, legal)
     while True:
         actions = chosen.copy()
-        wild = np.flatnonzero(random.random(games.num_envs) < explore)
+        wild = np.flatnonzero(random.random(games.num_envs) < np.maximum(explore, info.get("explore", 0)))
         actions[wild] = (random.random(legal[wild].shape) + legal[wild]).argmax(1)
         frames, explored, expected = observations[:, -1], actions != chosen, values[each, actions]
         searched = values if search else None
