@@ -141,15 +141,11 @@ def test_ranking_tells_two_nearly_certain_losses_apart():
     assert learner._misranking(right[:, [1, 0, 2]], searched) > 1
 
 
-def test_a_lopsided_drill_starts_with_few_discs_of_one_side_and_is_cut_off():
-    random = np.random.default_rng(0)
-    env, player = BoardGames(board.OTHELLO, PLANES, 200, "margin", 0, None, lopsided=1), random_player(random)
-    discs = env.reset(seed=0)[0][:, 0, :2].sum((2, 3))
-    assert np.median(discs.min(1) / discs.sum(1)) < 0.25
-    finished = np.zeros(200, bool)
-    for number in range(1, 6):
-        going, actions = env.positions["legal"] != 0, np.zeros(200, int)
-        actions[going] = player(env.positions[going])
-        _, _, ended, timed_out, _ = env.step(actions)
-        finished |= ended
-        assert (timed_out == (~finished & (number == 5))).all()
+def test_in_a_lopsided_game_one_side_explores_and_it_is_cut_off_at_40_discs():
+    trainer = trained(OTHELLO, "default", 80, **SMALL | {"warmup": 10_000}, lopsided=0.5, opening=0, explore_most=0.02)
+    slots = trainer.replay.slots[: 80 * 16].reshape(80, 16)
+    explored = slots["explored"][1:31, 0:8:2]
+    assert explored[1::2].mean() > 0.4 > 0.1 > explored[::2].mean()
+    assert slots["explored"][:, 8:].mean() < 0.1
+    assert np.median(slots["last"].argmax(0).reshape(2, 8), axis=1).tolist() == [36, 60]
+    assert np.median(np.abs(slots["discount"][35, :8])) == 1  # being cut off is no true end
