@@ -89,6 +89,19 @@ def local_workers(count: int) -> Iterator[Workers]:
 @contextmanager
 def ray_workers(address: str, count: int | None = None) -> Iterator[Workers]:
     """`local` starts a Ray of our own, with `count` cores. Any other address is a cluster's HOST:PORT."""
+    # Ray prints news of a lost node, up to its shutdown and from compiled code too. It must not land in the JSON.
+    ours = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr), _connected(address, count) as workers:
+            yield workers
+    finally:
+        os.dup2(ours, 1)
+        os.close(ours)
+
+
+@contextmanager
+def _connected(address: str, count: int | None) -> Iterator[Workers]:
     need_extra("ray", "--ray")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     own: dict[str, Any] = {}
@@ -117,8 +130,7 @@ def ray_workers(address: str, count: int | None = None) -> Iterator[Workers]:
         except (ConnectionError, RuntimeError, ValueError) as error:
             cause = str(error).strip().splitlines()[0][:200]
             raise DinobotError(f"Cannot use Ray at {address} ({cause}). Check it with `ray status`.") from None
-        with redirect_stdout(sys.stderr):  # Ray prints news of a lost node, which must not land in the JSON
-            yield Workers(max(round(ray.cluster_resources().get("CPU", 1)), 1), False, run)
+        yield Workers(max(round(ray.cluster_resources().get("CPU", 1)), 1), False, run)
     finally:
         ray.shutdown()
 

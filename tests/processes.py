@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -47,4 +47,13 @@ def alive(processes):
                 found.append(process)
         except psutil.NoSuchProcess:
             pass
+    return found
+
+
+def running(words, parent):
+    """Those of a process's descendants whose command line has these words."""
+    found = []
+    for process in psutil.Process(parent).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # zombies too
+            found += [process] if words in " ".join(process.cmdline()) else []
     return found

@@ -8,7 +8,7 @@ import pytest
 
 from dinobot.games import CONNECT4
 from dinobot.learn.model import weights_of
-from tests.processes import alive, read_until, started, wait_for
+from tests.processes import alive, read_until, running, started, wait_for
 
 SMALL = ("--set", "games=64", "--set", "batch=64", "--set", "warmup=64", "--set", "width=8", "--steps", 4000)
 
@@ -45,9 +45,7 @@ def test_a_sweep_on_two_nodes_outlives_one_and_gives_the_local_results(cli, two_
     sweep = ("sweep", "connect4", "--seeds", 6, *SMALL, "--json")
     local = json.loads(cli(*sweep, "--out", "local")[1])["runs"]
     with started(*sweep, "--out", "spread", "--ray", cluster.address) as process:
-        read_until(process, "1 of 6")
-        raylet = psutil.Process(second.all_processes["raylet"][0].process.pid)
-        wait_for(lambda: any("_attempt" in " ".join(each.cmdline()) for each in alive(raylet.children(recursive=True))))
+        wait_for(lambda: running("_attempt", second.all_processes["raylet"][0].process.pid), 60)
         cluster.remove_node(second, allow_graceful=False)
         spread = json.loads(process.communicate(timeout=120)[0])["runs"]
     assert [(run["score"], weights(run)) for run in spread] == [(run["score"], weights(run)) for run in local]

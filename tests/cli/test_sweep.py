@@ -3,10 +3,9 @@ import signal
 from pathlib import Path
 
 import cv2
-import psutil
 import pytest
 
-from tests.processes import alive, read_until, started, wait_for
+from tests.processes import alive, read_until, running, started, wait_for
 
 SWEEP = ("sweep", "treacherous-turn", "--preset", "classic", "--out", "out", "--json")
 
@@ -16,7 +15,7 @@ def stamps():
 
 
 def workers_of(process):
-    return [child for child in psutil.Process(process.pid).children() if "spawn_main" in " ".join(child.cmdline())]
+    return running("spawn_main", process.pid)
 
 
 def test_a_sweep_trains_each_combination_once(cli, refused):
