@@ -10,12 +10,12 @@ from gymnasium.vector.utils import batch_space
 from dinobot.boards.board import Board
 from dinobot.boards.match import answer
 from dinobot.boards.position import leads, open_randomly, play_rows, worth
-from dinobot.boards.rivals import Player
+from dinobot.boards.rivals import Player, greedy
 from dinobot.boards.views import View
 from dinobot.compiled import new_dice
 
 Info = dict[str, Any]
-CARELESS, CARELESS_DISCS = 0.7, 40
+GREED, LOPSIDED_DISCS = 0.85, 40
 
 
 class BoardGames(VectorEnv):
@@ -26,7 +26,8 @@ class BoardGames(VectorEnv):
     margin in discs. `flips`: the discs that it flipped, less those that the reply flipped.
     Start: after up to `opening` random moves. A finished game restarts at the next step, whose action is ignored.
     Info: `action_mask`; `sign`, which is -1 where the other side moves next; `score`, the lead in a finished game;
-    `explore`: in the `lopsided` share of the games one side should mostly move at random. They are cut off at 40 discs.
+    `detour`, a move to make in place of the chosen one, or -1. In the `lopsided` share of the games, one side's detours
+    mostly take all the discs that it can. Those games are cut off at 40 discs.
     """
 
     def __init__(
@@ -51,7 +52,7 @@ class BoardGames(VectorEnv):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
         self.positions, self._dice = self.board.start(self.num_envs), new_dice(self.np_random)
-        self._cut_off = np.zeros(self.num_envs, bool)
+        self._cut_off, self._greedy = np.zeros(self.num_envs, bool), greedy(self.np_random)
         self._restart(np.arange(self.num_envs))
         return self.view.observe(self.board, self.positions), {"action_mask": self.board.legal(self.positions)}
 
@@ -72,15 +73,16 @@ class BoardGames(VectorEnv):
             rewards[ended] = signs[ended] * [worth(position, self._reward == "margin") for position in positions[ended]]
         self._restart(np.flatnonzero(~going))
         discs = np.bitwise_count(positions["mine"] | positions["theirs"])
-        self._cut_off = self._lopsided & ~ended & (discs >= CARELESS_DISCS)
-        careless = self._lopsided & (positions["side"] == np.arange(self.num_envs) % 2)
-        info = {
-            "action_mask": self.board.legal(positions),
-            "sign": signs,
-            "score": scores,
-            "explore": CARELESS * careless,
-        }
+        self._cut_off = self._lopsided & ~ended & (discs >= LOPSIDED_DISCS)
+        info = {"action_mask": self.board.legal(positions), "sign": signs, "score": scores, "detour": self._detours()}
         return self.view.observe(self.board, positions), rewards, ended, self._cut_off, info
+
+    def _detours(self) -> np.ndarray:
+        to_move = (self.positions["side"] == np.arange(self.num_envs) % 2) & (self.positions["legal"] != 0)
+        rows, detours = np.flatnonzero(self._lopsided & to_move), np.full(self.num_envs, -1)
+        if len(rows := rows[self.np_random.random(len(rows)) < GREED]):
+            detours[rows] = self._greedy(self.positions[rows])
+        return detours
 
     def _restart(self, rows: np.ndarray) -> None:
         while len(rows):

@@ -1,11 +1,11 @@
-"""Opponents that have learned nothing: random, win-or-block, and Monte Carlo tree search."""
+"""Opponents that have learned nothing: random, greedy, win-or-block, and Monte Carlo tree search."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from dinobot.boards.bits import NONE, ONE, Bits, any_of, bit, lowest
+from dinobot.boards.bits import NONE, ONE, Bits, any_of, bit, count, lowest
 from dinobot.boards.position import POSITION, lead, play
 from dinobot.compiled import Record, jit, lean_jit, new_dice
 
@@ -34,6 +34,12 @@ def random_player(random: np.random.Generator) -> Player:
     return lambda positions: _any_of_each(positions["legal"].copy(), dice)
 
 
+def greedy(random: np.random.Generator) -> Player:
+    """Takes as many discs as it can, as a beginner does."""
+    dice = new_dice(random)
+    return lambda positions: _any_of_each(_most_discs(positions), dice)
+
+
 def win_or_block(random: np.random.Generator) -> Player:
     """Wins at once if it can; else moves so that the reply cannot; else at random."""
     dice = new_dice(random)
@@ -49,6 +55,20 @@ def mcts(rollouts: int, random: np.random.Generator) -> Player:
 @jit
 def _any_of_each(choices: np.ndarray, dice: Record) -> np.ndarray:
     return np.array([any_of(bits, dice) for bits in choices])
+
+
+@jit
+def _most_discs(positions: np.ndarray) -> np.ndarray:
+    choices, after = np.zeros(len(positions), np.uint64), np.empty(1, POSITION)
+    for index in range(len(positions)):
+        legal, most = positions[index].legal, 0
+        while legal:
+            after[0] = positions[index]
+            discs = count(after[0].mine if play(after[0], lowest(legal)) > 0 else after[0].theirs)
+            if discs >= most:
+                choices[index], most = bit(lowest(legal)) | (choices[index] if discs == most else NONE), discs
+            legal &= legal - ONE
+    return choices
 
 
 @lean_jit

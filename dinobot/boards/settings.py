@@ -15,7 +15,7 @@ class BoardSettings(Settings):
     ranking: float = setting(0.2, "weight in the loss of putting those moves in the search's order", 0, 100)
     noise: float = setting(0.03, "scale of the noise on the search's values, which varies the games")
     opening: int = setting(10, "most random moves at the start of a game", 0, 30)
-    lopsided: float = setting(0.0, "share of games in which one side mostly moves at random")
+    lopsided: float = setting(0.0, "share of games in which one side mostly takes all the discs that it can")
     symmetries: bool = setting(True, "replay each position mirrored or turned, at random")
 
     def __post_init__(self) -> None:

@@ -28,7 +28,7 @@ def act(
     """Yield round after round.
 
     The games' info has `score`, and may have `action_mask` (the legal actions), `sign` (-1 where the other side
-    moves next) and `explore` (a higher chance of a random action).
+    moves next) and `detour` (an action to explore in place of the chosen one, or -1).
     A `search` decides in the model's place, and its values are kept to be learned.
     """
     if games.metadata["autoreset_mode"] != AutoresetMode.NEXT_STEP:
@@ -42,8 +42,9 @@ def act(
     legal, last = info.get("action_mask", all_legal), np.zeros(games.num_envs, bool)
     chosen, values = search() if search else model.decide(observations, legal)
     while True:
-        actions = chosen.copy()
-        wild = np.flatnonzero(random.random(games.num_envs) < np.maximum(explore, info.get("explore", 0)))
+        detours = info.get("detour", -1)
+        actions = np.where(detours < 0, chosen, detours)
+        wild = np.flatnonzero(random.random(games.num_envs) < explore)
         actions[wild] = (random.random(legal[wild].shape) + legal[wild]).argmax(1)
         frames, explored, expected = observations[:, -1], actions != chosen, values[each, actions]
         searched = values if search else None
