@@ -97,3 +97,15 @@ def test_a_score_has_wilsons_interval_and_an_elo():
     score = Result([1] * 80 + [0] * 2 + [-1] * 181).score  # 81 of 263 is an example of Newcombe (1998)
     assert score[1:] == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert [elo(0.5), round(elo(0.76)), elo(1), elo(0)] == [0, 200, None, None]
+
+
+def test_the_greedy_player_takes_the_most_discs_and_varies_among_equals():
+    random, seen = np.random.default_rng(0), set()
+    player = rivals.greedy(random)
+    for leave in range(1, 61):
+        moves, state = random_game(OTHELLO, random, leave)
+        mark = "xo"[state.current_player()]
+        discs = {move: str(after(state, move)).partition("\n")[2].count(mark) for move in state.legal_actions()}
+        assert discs[player(positions_of(OTHELLO, moves))[0]] == max(discs.values())
+        seen.add(player(OTHELLO.start())[0])
+    assert len(seen) == 4

@@ -141,7 +141,7 @@ def test_ranking_tells_two_nearly_certain_losses_apart():
     assert learner._misranking(right[:, [1, 0, 2]], searched) > 1
 
 
-def test_in_a_lopsided_game_one_side_explores_and_it_is_cut_off_at_40_discs():
+def test_in_a_lopsided_game_one_side_makes_detours_and_it_is_cut_off_at_40_discs():
     trainer = trained(OTHELLO, "default", 80, **SMALL | {"warmup": 10_000}, lopsided=0.5, opening=0, explore_most=0.02)
     slots = trainer.replay.slots[: 80 * 16].reshape(80, 16)
     explored = slots["explored"][1:31, 0:8:2]
