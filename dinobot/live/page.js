@@ -63,7 +63,6 @@
         score: Math.round(game.distanceRan * 0.025),
         width: game.dimensions.width ?? game.dimensions.WIDTH,
         eased: [game.hasAudioCues, game.hasSlowdown, Runner.audioCues, Runner.slowDown].some(isOn),
-        focused: document.hasFocus() && !document.hidden,
         key,
         layout: {
           left: screenX + box.left,

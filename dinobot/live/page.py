@@ -44,7 +44,6 @@ class Reading:
     phase: str  # "waiting", "intro", "running", "paused" or "crashed"
     score: int
     full_size: bool
-    focused: bool
     action: int  # the game's key that is held, or was tapped since the last reading
     layout: Layout
     canvas: np.ndarray  # a picture, always in the light theme by day
@@ -89,7 +88,7 @@ class Page:
         canvas = np.repeat(runs.astype(np.uint8), runs >> 8).reshape(HEIGHT, WIDTH)
         action, layout = ACTION_NAMES.index(found["key"]), Layout(**found["layout"])
         full_size = found["width"] == WIDTH
-        return Reading(found["phase"], found["score"], full_size, found["focused"], action, layout, canvas, taken_at)
+        return Reading(found["phase"], found["score"], full_size, action, layout, canvas, taken_at)
 
     def wait_until(self, wanted: Callable[[Reading], bool], what: str) -> Reading:
         give_up = time.monotonic() + LOAD_S
