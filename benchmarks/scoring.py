@@ -2,12 +2,8 @@
 
 import math
 
-import numpy as np
-
-from dinobot.dino.evaluate import GAME_POINTS, MOST_AT_ONCE, Tally, play_out
+from dinobot.dino.evaluate import GAME_POINTS, Tally, fresh_games, play_out
 from dinobot.dino.lens import LENSES
-from dinobot.dino.simulator import Simulator
-from dinobot.dino.timing import Conditions
 from dinobot.learn.model import Model
 
 ENOUGH_CRASHES = 20
@@ -15,10 +11,10 @@ ENOUGH_CRASHES = 20
 
 def tally_of(model: Model, points: int) -> Tally:
     """Play as many games as would make `points` without a crash; fewer once there have been 20 crashes."""
-    tally, random, games = Tally(), np.random.default_rng([0, *b"eval"]), math.ceil(points / GAME_POINTS)
+    tally, games = Tally(), math.ceil(points / GAME_POINTS)
+    batch = fresh_games([0], lens=LENSES[model.task.observation])
     while tally.crashes < ENOUGH_CRASHES and tally.games < games:
-        count, lens = min(games - tally.games, MOST_AT_ONCE), LENSES[model.task.observation]
-        for _ in play_out(model.act, Simulator(count, Conditions(), random, lens), tally):
+        for _ in play_out(model.act, batch(games - tally.games), tally):
             pass
     return tally
 

@@ -8,6 +8,11 @@ class DinobotError(Exception):
     """Something that the user can put right. The message is one line that names the cause and the remedy."""
 
 
+def from_system(error: OSError) -> DinobotError:
+    cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+    return DinobotError(f"{cause}. Check the path, its permissions and the free space.")
+
+
 def need_extra(extra: str, purpose: str) -> None:
     """Each extra is named after the module that it installs."""
     if not importlib.util.find_spec(extra):

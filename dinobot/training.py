@@ -25,8 +25,7 @@ def first_settings(game: Game, preset: str | None, live: bool, out: Path | None,
     if stored.get("game") != game.name:  # another game's folder is refused when it is claimed
         stored = {}
     observation = stored.get("observation", start.task.observation if start else None)
-    fitting = (settings for settings in game.presets.values() if settings.observation == observation)
-    usual = game.preset("live") if live else next(fitting, game.preset("default"))
+    usual = game.preset("live") if live else game.preset_for(observation)
     return usual.changed({name: stored[name] for name in vars(usual) if name in stored})
 
 
@@ -46,7 +45,7 @@ def identity_of(plan: Plan) -> dict[str, Any]:
 def open_run(plan: Plan, out: Path | None) -> Iterator[Run]:
     """The run in `out`, new or resumed. Without `out`, it gets a new folder under `runs`."""
     if start := plan.start:
-        if type(plan.settings) is not type(first_settings(plan.game, None, False, None, start)):
+        if type(plan.settings) is not type(plan.game.preset_for(start.task.observation)):
             raise DinobotError("That preset is for another kind of learner than the model. Leave out --preset.")
         plan = dataclasses.replace(plan, settings=plan.settings.changed(start.built_with))
     trainer, judge = plan.game.begin(plan)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from dinobot import __version__
-from dinobot.errors import DinobotError, need_extra
+from dinobot.errors import DinobotError, from_system, need_extra
 from dinobot.processes import obey_parent
 
 Job = Callable[[], Any]
@@ -36,7 +36,7 @@ def _attempt(job: Job, version: str = __version__) -> Any:
     except DinobotError as error:
         return error
     except OSError as error:
-        return DinobotError(f"{error}. Check the path, its permissions and the free space.")
+        return from_system(error)
 
 
 def _serve(pipe: Connection) -> None:

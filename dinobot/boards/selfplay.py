@@ -34,8 +34,7 @@ class SelfPlay(DQNTrainer):
     def __init__(self, model: Model, settings: BoardSettings, seed: int, device: torch.device, threads: int) -> None:
         self.board, self._rules = BOARDS[model.task.game], settings
         symmetries = self.board.symmetries if settings.symmetries else None
-        super().__init__(model, self._act, settings, seed, device, threads, symmetries)
-        self.learner.ranking = settings.ranking if settings.loss == "cross-entropy" else 0.0
+        super().__init__(model, self._act, settings, seed, device, threads, symmetries, settings.ranking)
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
         self._champion_wins, self._surveyed_steps = -1, 0
 

@@ -10,7 +10,7 @@ import typer
 
 from dinobot import __version__
 from dinobot.cli import analyse, doctor, evaluate, maps, play, replay, sweep, train
-from dinobot.errors import DinobotError
+from dinobot.errors import DinobotError, from_system
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command("play")(play.play)
@@ -45,8 +45,7 @@ def run(arguments: list[str]) -> int:
     except DinobotError as error:
         message, status = str(error), 1
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
-        message, status = f"{cause}. Check the path, its permissions and the free space.", 1
+        message, status = str(from_system(error)), 1
     except (KeyboardInterrupt, typer.Abort):
         return 130
     print("dinobot:", *message.splitlines(), file=sys.stderr)

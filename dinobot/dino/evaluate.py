@@ -64,6 +64,13 @@ def play_out(
         yield
 
 
+def fresh_games(seeds: Sequence[int], rate_hz: float = 60.0, lens: Lens = INK) -> Callable[[int], Simulator]:
+    """Makes batch after batch of games from a normal start: as many as are wanted, or as fit in one."""
+    random = np.random.default_rng([*seeds, *b"eval"])  # a stream that training never draws from
+    conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
+    return lambda wanted: Simulator(min(wanted, MOST_AT_ONCE), conditions, random, lens)
+
+
 def evaluate(
     policy: BatchPolicy,
     tally: Tally,
@@ -74,12 +81,11 @@ def evaluate(
     witness: Witness | None = None,
 ) -> Iterator[None]:
     """Play games from a normal start until `tally` has `points`, yielding after every step. Started games finish."""
-    random = np.random.default_rng([*seeds, *b"eval"])  # a stream that training never draws from
-    conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
+    batch = fresh_games(seeds, rate_hz, lens)
     while tally.points < points:
         points_per_game = tally.points / tally.games if tally.games else GAME_POINTS
-        count = min(math.ceil((points - tally.points) / points_per_game), MOST_AT_ONCE)
-        yield from play_out(policy, Simulator(count, conditions, random, lens), tally, witness=witness)
+        wanted = math.ceil((points - tally.points) / points_per_game)
+        yield from play_out(policy, batch(wanted), tally, witness=witness)
 
 
 @lean_jit

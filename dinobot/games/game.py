@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from dinobot.errors import DinobotError
+from dinobot.errors import DinobotError, one_of
 from dinobot.learn.folder import MODEL
 from dinobot.learn.model import Model
 from dinobot.learn.run import Budget, Judge, Trainer
@@ -35,8 +35,7 @@ class Game:
 
     def task(self, observation: str) -> Task:
         tasks = {task.observation: task for task in self.tasks}
-        if observation not in tasks:
-            raise DinobotError(f"There is no observation {observation!r} for {self.name}. Give {' or '.join(tasks)}.")
+        one_of(f"{self.name} observation", observation, tasks)
         return tasks[observation]
 
     def model_path(self, given: Path | None) -> Path:
@@ -50,9 +49,12 @@ class Game:
         return self.load(self.model_path(given), tasks or self.tasks)
 
     def preset(self, name: str) -> Any:
-        if name.lower() not in self.presets:
-            raise DinobotError(f"There is no preset {name!r} for {self.name}. Give {' or '.join(self.presets)}.")
+        one_of(f"{self.name} preset", name.lower(), self.presets)
         return self.presets[name.lower()]
+
+    def preset_for(self, observation: str | None) -> Any:
+        """The first with this observation, or else the default."""
+        return next((each for each in self.presets.values() if each.observation == observation), self.preset("default"))
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ import numpy as np
 
 from dinobot.errors import DinobotError
 from dinobot.games.game import Game, Plan
-from dinobot.learn import tensorfile
 from dinobot.learn.actor import act
-from dinobot.learn.model import REMEDY, Model, find_task, read_model, unknown_model
+from dinobot.learn.model import Model, read_model, unpacked
 from dinobot.learn.run import Budget, Judge, Trainer
 from dinobot.learn.settings import Settings, setting
 from dinobot.learn.table import Table
@@ -55,11 +54,9 @@ def _blank_table(settings: dict[str, Any]) -> Table:
 
 
 def _load(path: Path, tasks: Sequence[Task]) -> Model | Table:
-    content = read_model(path)
-    arrays, header = tensorfile.unpack("model", content, str(path), REMEDY)
-    with unknown_model(str(path)):
-        if find_task(header, tasks, str(path)) is not TABLE:
-            return Model.from_bytes(content, str(path), tasks)
+    with unpacked(read_model(path), str(path), tasks) as (task, arrays, header):
+        if task is not TABLE:
+            return Model.from_parts(task, arrays, header)
         table = _blank_table(header["origin"]["settings"])
         table.take_in(arrays)
         return replace(table, origin=header["origin"])

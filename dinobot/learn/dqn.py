@@ -28,8 +28,9 @@ def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.
 class DQN:
     """The learning network, the target network that trails it, and its running average, which is the result."""
 
-    def __init__(self, model: Model, settings: Settings, device: torch.device) -> None:
-        self.settings, self.device = settings, device
+    def __init__(self, model: Model, settings: Settings, device: torch.device, ranking: float = 0.0) -> None:
+        """`ranking` is the weight in the loss of putting the searched actions in their order. It needs logits."""
+        self.settings, self.device, self._ranking = settings, device, ranking * (settings.loss == "cross-entropy")
         self.online, self.target, self.average = (model.copy() for _ in range(3))
         self.online.network.hasty = self.target.network.hasty = True
         self._networks = {"online": self.online.network, "target": self.target.network, "average": self.average.network}
@@ -40,7 +41,6 @@ class DQN:
         self._average_weights: list[Tensor] = list(self.average.network.parameters())
         self.optimisers = _optimisers(self.online.network, settings)
         self.updates = 0
-        self.ranking = 0.0  # the weight in the loss of putting the searched actions in their order
 
     def update(self, batch: Batch, learning_rate: float) -> tuple[float, np.ndarray]:
         """Take one gradient step. Return the loss and each transition's error."""
@@ -52,8 +52,8 @@ class DQN:
             searched = self._tensor(batch.searched)
             each = self._losses(all_outputs, searched.nan_to_num()) * searched.isfinite()
             losses = losses + SEARCH_WEIGHT * each.sum(1)
-            if self.ranking:
-                losses = losses + self.ranking * self._misranking(all_outputs, searched)
+            if self._ranking:
+                losses = losses + self._ranking * self._misranking(all_outputs, searched)
         loss = (losses * self._tensor((batch.shares**-self.settings.correction).astype(np.float32))).mean()
 
         loss.backward()

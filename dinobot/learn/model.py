@@ -83,13 +83,15 @@ class Model:
     @classmethod
     def from_bytes(cls, content: bytes, name: str, tasks: Sequence[Task]) -> "Model":
         """The model in a file's content, which must be for one of these tasks of a game."""
-        arrays, header = tensorfile.unpack("model", content, name, REMEDY)
-        with unknown_model(name):
-            task = find_task(header, tasks, name)
-            with torch.device("meta"):  # nothing is allocated on the header's word
-                network = QNetwork(task, header["width"], header["dueling"])
-            network.load_state_dict({key: torch.tensor(array).float() for key, array in arrays.items()}, assign=True)
-            return cls(task, network, header["width"], header["loss"], float(header["margin"]), header["origin"])
+        with unpacked(content, name, tasks) as parts:
+            return cls.from_parts(*parts)
+
+    @classmethod
+    def from_parts(cls, task: Task, arrays: tensorfile.Arrays, header: dict[str, Any]) -> "Model":
+        with torch.device("meta"):  # nothing is allocated on the header's word
+            network = QNetwork(task, header["width"], header["dueling"])
+        network.load_state_dict({key: torch.tensor(array).float() for key, array in arrays.items()}, assign=True)
+        return cls(task, network, header["width"], header["loss"], float(header["margin"]), header["origin"])
 
     @classmethod
     def load(cls, path: Path, tasks: Sequence[Task]) -> "Model":
@@ -104,7 +106,7 @@ def read_model(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def find_task(header: dict[str, Any], tasks: Sequence[Task], name: str) -> Task:
+def _find_task(header: dict[str, Any], tasks: Sequence[Task], name: str) -> Task:
     game, observation = header["task"]["game"], header["task"]["observation"]
     if task := next((task for task in tasks if (task.game, task.observation) == (game, observation)), None):
         return task
@@ -115,10 +117,11 @@ def find_task(header: dict[str, Any], tasks: Sequence[Task], name: str) -> Task:
 
 
 @contextmanager
-def unknown_model(name: str) -> Iterator[None]:
-    """For building a model from a file that is whole, but whose contents may not fit."""
+def unpacked(content: bytes, name: str, tasks: Sequence[Task]) -> Iterator[tuple[Task, tensorfile.Arrays, dict]]:
+    """A file's task, arrays and header, to build a model from. The file is whole, but its contents may not fit."""
+    arrays, header = tensorfile.unpack("model", content, name, REMEDY)
     try:
-        yield
+        yield _find_task(header, tasks, name), arrays, header
     except (LookupError, TypeError, ValueError, RuntimeError):
         raise DinobotError(f"{name} holds a network that this dinobot does not know. {REMEDY}") from None
 

@@ -44,9 +44,10 @@ class DQNTrainer:
         device: torch.device,
         threads: int,
         symmetries: Symmetries | None = None,
+        ranking: float = 0.0,
     ) -> None:
         self.settings, self.seed, self._actor, self._symmetries = settings, seed, actor, symmetries
-        self.learner = DQN(model, settings, device)
+        self.learner = DQN(model, settings, device, ranking)
         self.replay = Replay(model.task, settings.buffer, settings.games, settings.n_step, settings.priority)
         self.steps = 0
         self.scores: deque[int] = deque(maxlen=200)
