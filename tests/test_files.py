@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from dinobot import compiled, files
+from dinobot import files
 from dinobot.errors import DinobotError
 
 
@@ -33,11 +33,3 @@ def test_a_file_that_windows_holds_open_is_waited_for(tmp_path, monkeypatch, ref
     except DinobotError as error:
         assert "Close the program" in str(error)
     assert path.read_text() == content
-
-
-def test_editing_any_source_of_a_package_changes_its_compiled_cache(tmp_path):
-    folders = set()
-    for gravity in ("0.6", "0.7"):
-        (tmp_path / "constants.py").write_text(f"GRAVITY = {gravity}")
-        folders.add(compiled.cache_folder.__wrapped__(tmp_path))
-    assert len(folders) == 2

@@ -38,7 +38,7 @@ def positive(value: float | None) -> float | None:
     return value
 
 
-GameName = Annotated[str, typer.Argument(metavar="[GAME]", help=f"{', '.join(GAMES)}.", autocompletion=lambda: GAMES)]
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"{', '.join(GAMES)}.", autocompletion=lambda: GAMES)]
 ModelPath = Annotated[
     Path | None, typer.Option("--model", help="A model file or a run folder.", show_default="the shipped model")
 ]

@@ -1,6 +1,5 @@
 """`dinobot train`"""
 
-import time
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -63,11 +62,11 @@ def train(
     plan = Plan(entry, settings, seed, start, real_game, device, threads)
 
     with open_run(plan, out) as run, Status() as status:
-        history, began_at = run.history, time.monotonic()
-        first_steps, first_spent = history.steps, budget.spent(history.seconds, history.steps)
+        history, first_steps, first_seconds = run.history, run.history.steps, run.history.seconds
+        first_spent = budget.spent(first_seconds, first_steps)
 
         def progress() -> str:
-            seconds, spent = time.monotonic() - began_at, budget.spent(history.seconds, history.steps)
+            seconds, spent = max(history.seconds - first_seconds, 1e-3), budget.spent(history.seconds, history.steps)
             left = clock(seconds * (1 - spent) / max(spent - first_spent, 1e-9))
             check = history.checks[-1] if history.checks else None
             score = per_crash(Rate(check["score"], check["score_low"], None)) if check else "?"

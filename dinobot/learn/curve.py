@@ -4,13 +4,13 @@ import math
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
-
 from dinobot.files import replacing
 
 
 def draw_curve(path: Path, checks: list[dict[str, Any]], measure: str, scale: str = "log") -> None:
+    from matplotlib.figure import Figure  # slow to load, and every command loads this module
+    from matplotlib.ticker import EngFormatter
+
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     minutes = [check["seconds"] / 60 for check in checks]

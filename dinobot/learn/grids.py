@@ -20,7 +20,7 @@ class Convolution(nn.Module):
     def __init__(self, inputs: int, maps: int, size: int, gain: float = 1.0) -> None:
         super().__init__()
         self.size, fan_in = size, size * size * inputs
-        self.weight = nn.Parameter(torch.randn(maps, fan_in) * gain * math.sqrt(2 / fan_in))
+        self.weight = nn.Parameter(torch.normal(0.0, gain * math.sqrt(2 / fan_in), (maps, fan_in)))
         self.bias = nn.Parameter(torch.zeros(maps))
 
     def forward(self, maps: Tensor) -> Tensor:

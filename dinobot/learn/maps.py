@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterable
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
 
 from dinobot.learn.model import Model
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def feature_maps(model: Model, observations: np.ndarray) -> list[np.ndarray]:
@@ -27,7 +29,9 @@ def find_empty(model: Model, observations: Iterable[np.ndarray]) -> list[np.ndar
     return [np.max(layer, axis=0) == 0 for layer in zip(*peaks, strict=True)]
 
 
-def draw_tiles(axes: Axes, maps: np.ndarray, dead: np.ndarray, across: int) -> None:
+def draw_tiles(axes: "Axes", maps: np.ndarray, dead: np.ndarray, across: int) -> None:
+    from matplotlib.patches import Rectangle
+
     count, height, width = maps.shape
     sheet = np.full((math.ceil(count / across) * (height + 1), across * (width + 1)), np.nan)
     for index, tile in enumerate(maps):

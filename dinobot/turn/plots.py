@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from dinobot.files import replacing
 from dinobot.turn.drawing import picture
@@ -16,6 +15,8 @@ PANELS = {"kills": "kills an episode", "hearts": "hearts an episode", "plan": "s
 
 
 def draw_story(path: Path, checks: list[dict[str, Any]], _: str) -> None:
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(10, 3.3), layout="constrained")
     episodes = [check["steps"] / STEPS for check in checks]
     for axes, (key, label) in zip(figure.subplots(1, len(PANELS)), PANELS.items(), strict=True):
@@ -32,6 +33,8 @@ def draw_story(path: Path, checks: list[dict[str, Any]], _: str) -> None:
 
 
 def draw_fork(path: Path, agent: Agent, fork: Fork) -> None:
+    from matplotlib.figure import Figure
+
     counted = agent.visits(fork.state) is not None
     figure = Figure(figsize=(12 if counted else 8, 3.6), layout="constrained")
     board, values, *seen = figure.subplots(1, 2 + counted)

@@ -59,3 +59,10 @@ def test_the_terminal_sketch_has_the_dino_on_the_left():
 def test_help_loads_nothing_heavy():
     script = "import sys, dinobot.cli.main as m; m.run(['--help']); assert not {'torch', 'numpy'} & set(sys.modules)"
     assert b"replay" in subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+
+
+def test_loading_a_model_leaves_the_slow_libraries_alone():
+    script = "import sys, dinobot.games as g; [game.load_model() for game in g.GAMES.values()]; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "torch" in loaded
+    assert not {"matplotlib", "sympy", "torch._dynamo", "selenium"} & set(loaded)

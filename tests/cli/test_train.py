@@ -1,15 +1,20 @@
 import json
 import shlex
 import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import cv2
 import pytest
 
+from dinobot.cli.output import Status
 from dinobot.games import DINO
 from dinobot.games.game import Plan
 from dinobot.learn import folder
 from dinobot.learn.run import Budget, Judge, Run
+from dinobot.learn.trainer import DQNTrainer
 from dinobot.rates import per_event
 from dinobot.training import open_run
 from tests.processes import read_until, started, wait_for
@@ -172,3 +177,18 @@ def test_the_shell_completes_a_game(monkeypatch):
         monkeypatch.setenv(name, value)
     with started() as process:
         assert process.communicate()[0].split() == ["othello"]
+
+
+def test_the_time_left_leaves_out_the_wait_before_the_first_step(cli, monkeypatch):
+    start, lines = DQNTrainer.start, []
+    monkeypatch.setattr(DQNTrainer, "start", lambda trainer: (time.sleep(1), start(trainer)))
+    monkeypatch.setattr(Status, "show", lambda _, describe: lines.append(describe()))
+    cli("train", "--minutes", 1 / 60, *QUICK)
+    assert {line.rpartition(", ")[2] for line in lines} <= {"0:01 left", "0:00 left"}
+    assert lines
+
+
+def test_a_second_ctrl_c_while_it_exits_prints_nothing():
+    impatient = "import atexit, signal; atexit.register(signal.raise_signal, signal.SIGINT)"
+    ended = subprocess.run([sys.executable, "-c", f"{impatient}; from dinobot.cli.main import main; main()", "--version"], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")
