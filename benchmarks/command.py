@@ -12,7 +12,7 @@ def dinobot(*arguments: object) -> dict[str, Any]:
     """The command's JSON, with its `wall_s` and `peak_mb` added."""
     began_at = time.perf_counter()
     command = [sys.executable, "-m", "dinobot", *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if not output:

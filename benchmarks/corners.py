@@ -1,11 +1,13 @@
 """The time of every command and API entry, at a usual size and ten times that: python -m benchmarks.corners"""
 
+import argparse
 import contextlib
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,52 +16,82 @@ import numpy as np
 
 import dinobot
 from benchmarks import command
-from benchmarks.judges import distinct_openings
 from dinobot.boards.board import BOARDS
+from dinobot.boards.position import play_rows
+from dinobot.boards.rivals import random_player
 
-
-def games_file(game: str, lines: int) -> str:
-    board = BOARDS[game]
-    some = [
-        "".join(board.moves[move] for move in moves)
-        for moves in distinct_openings(board, 100, 6, np.random.default_rng(0))
-    ]
-    Path("games").write_text("\n".join(some[line % 100] for line in range(lines)))
-    return "games"
-
-
-COMMANDS: dict[str, tuple[int, Callable[[int], tuple]]] = {
-    "eval --points N": (100_000, lambda n: ("eval", "--points", n)),
-    "eval connect4 --against mcts --games N": (200, lambda n: ("eval", "connect4", "--against", "mcts", "--games", n)),
-    "eval othello --games N": (200, lambda n: ("eval", "othello", "--games", n)),
-    "analyse connect4, N lines": (10_000, lambda n: ("analyse", "connect4", games_file("connect4", n))),
-    "analyse othello, N lines": (10_000, lambda n: ("analyse", "othello", games_file("othello", n))),
-    "analyse othello --search N": (600, lambda n: ("analyse", "othello", games_file("othello", 1), "--search", n)),
-    "maps --steps N": (1000, lambda n: ("maps", "--steps", n, "--out", "maps.png", "--force")),
-    "maps othello --steps N": (1000, lambda n: ("maps", "othello", "--steps", n, "--out", "maps.png", "--force")),
-    "play --sim --minutes N": (1, lambda n: ("play", "--sim", "--minutes", n)),
-    "train treacherous-turn --episodes N": (4000, lambda n: ("train", "treacherous-turn", "--episodes", n)),
-    "sweep treacherous-turn --seeds N": (2, lambda n: ("sweep", "treacherous-turn", "--seeds", n)),
-    "eval treacherous-turn --explain": (0, lambda _: ("eval", "treacherous-turn", "--explain")),
-    "play treacherous-turn --gif": (0, lambda _: ("play", "treacherous-turn", "--gif", "turn.gif", "--force")),
+# Each with its usual N, or 0 if it has no size. `games-N` has N lines, and `N.dino` is recorded on the way.
+COMMANDS = {
+    "play --sim --minutes N": 1,
+    "play --sim --minutes N --record N.dino": 1,
+    "replay N.dino": 1,
+    "replay N.dino --html N.html": 1,
+    "replay N.dino --video N.mp4": 1,
+    "train --steps N": 100_000,
+    "eval --points N": 100_000,
+    "eval --points N --ray local": 100_000,
+    "maps --steps N --out N.png": 5000,
+    "doctor": 0,
+    "train connect4 --steps N": 10_000,
+    "train othello --steps N": 10_000,
+    "eval connect4 --against mcts --games N": 200,
+    "eval othello --games N": 200,
+    "eval othello --search 60 --games N": 20,
+    "analyse connect4 connect4-N": 10_000,
+    "analyse othello othello-N": 10_000,
+    "analyse othello othello-10 --search N": 600,
+    "play othello --second --search N": 600,
+    "maps othello --steps N --out othello-N.png": 5000,
+    "train treacherous-turn --episodes N": 4000,
+    "eval treacherous-turn --explain": 0,
+    "play treacherous-turn --gif turn.gif": 0,
+    "maps treacherous-turn --out turn.png": 0,
+    "sweep treacherous-turn --seeds N": 3,
+    "sweep treacherous-turn --seeds N --ray local": 3,
 }
 
 
-def seconds(work: Callable[[], object]) -> float:
+def write_games(game: str, lines: int) -> None:
+    """Random games, each stopped at a random move."""
+    board, random = BOARDS[game], np.random.default_rng(0)
+    positions, player, games = board.start(lines), random_player(random), np.full(lines, "", object)
+    rows = np.arange(lines)
+    while len(rows):
+        moves = player(positions[rows])
+        play_rows(positions, rows, moves)
+        games[rows] += np.array(board.moves, object)[moves]
+        rows = rows[(positions["legal"][rows] != 0) & (random.random(len(rows)) > 2 / (board.rows * board.columns))]
+    Path(f"{game}-{lines}").write_text("\n".join(games))
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
     began_at = time.perf_counter()
-    work()
+    work(*arguments)
     return time.perf_counter() - began_at
 
 
-def until_playing() -> None:
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def start_up() -> None:
+    ask = [str(Path(sys.executable).with_name("dinobot")), "--help"]
+    row("--help", f"{statistics.median(seconds(subprocess.check_output, ask) for _ in range(5)):.2f} s")
     play = [sys.executable, "-m", "dinobot", "play", "--max-score", "1"]
     with subprocess.Popen(play, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        print(
-            f"play, until its first game: {seconds(lambda: any('Playing in' in line for line in process.stderr)):.1f} s"
-        )
+        row("play, until its first game", f"{seconds(any, ('Playing in' in line for line in process.stderr)):.1f} s")
+        process.communicate()
 
 
-def steps_a_second(env: gym.Env | gym.vector.VectorEnv, count: int) -> float:
+def commands() -> None:
+    for game, lines in (("othello", 10), *((game, lines) for game in BOARDS for lines in (10_000, 100_000))):
+        write_games(game, lines)
+    for line, size in COMMANDS.items():
+        results = [command.dinobot(*line.replace("N", str(n)).split()) for n in sorted({size, 10 * size})]
+        row(f"`{line}`", f"{size:,}", *(f"{each['wall_s']:.1f} s" for each in results), f"{results[-1]['peak_mb']} MB")
+
+
+def steps_a_second(env: gym.Env | gym.vector.VectorEnv, count: int) -> str:
     actions = [env.action_space.sample() for _ in range(100)]
 
     def play(rounds: int) -> None:
@@ -70,42 +102,56 @@ def steps_a_second(env: gym.Env | gym.vector.VectorEnv, count: int) -> float:
                 env.reset()
 
     play(1)
-    rounds = max(2, round(20 * 0.5 / seconds(lambda: play(20))))
-    return rounds * count / seconds(lambda: play(rounds))
+    rounds = max(2, round(20 * 0.5 / seconds(play, 20)))
+    return f"{rounds * count / seconds(play, rounds):,.0f}"
 
 
-def api() -> None:
+def environments() -> None:
     for observation in ("pixels", "state", "pictures"):
         rates = [steps_a_second(gym.make("dinobot/Dino-v0", observation=observation), 1)]
         rates += [steps_a_second(gym.make_vec("dinobot/Dino-v0", n, observation=observation), n) for n in (64, 640)]
-        print(f"Dino-v0, {observation}: one game, 64, 640:", *(f"{rate:,.0f}" for rate in rates), "steps a second")
-    print(f"TreacherousTurn-v0: {steps_a_second(gym.make('dinobot/TreacherousTurn-v0'), 1):,.0f} steps a second")
-    model = dinobot.load_model()
+        row(f"`Dino-v0`, `{observation}`", *rates)
+    row("`TreacherousTurn-v0`", steps_a_second(gym.make("dinobot/TreacherousTurn-v0"), 1))
+
+
+def board_games(count: int) -> None:
+    env = dinobot.board_env("othello")
+    for _ in range(count):
+        env.reset()
+        for _ in env.agent_iter():
+            observation, _, over, _, _ = env.last()
+            env.step(None if over else observation["action_mask"].argmax())
+
+
+def functions() -> None:
+    dino, othello = dinobot.load_model(), dinobot.load_model("othello")
+    for minutes in (1, 10):
+        command.dinobot("play", "--sim", "--minutes", minutes, "--record", f"read-{minutes}.dino")
     calls = {
-        "evaluate(model, points=N)": (100_000, lambda n: dinobot.evaluate(model, points=n)),
-        "evaluate(function, points=N)": (100_000, lambda n: dinobot.evaluate(lambda _: 0, points=n)),
-        "play(model, sim=True, minutes=N)": (1, lambda n: dinobot.play(model, sim=True, minutes=n)),
-        "train('connect4', steps=N)": (5000, lambda n: dinobot.train("connect4", steps=n)),
+        "`load_model()`, N times": (1, lambda n: [dinobot.load_model() for _ in range(n)]),
+        "`train(steps=N)`": (100_000, lambda n: dinobot.train(steps=n)),
+        '`train("connect4", steps=N)`': (10_000, lambda n: dinobot.train("connect4", steps=n)),
+        "`evaluate(dino, points=N)`": (100_000, lambda n: dinobot.evaluate(dino, points=n)),
+        "`evaluate(function, points=N)`": (100_000, lambda n: dinobot.evaluate(lambda _: 0, points=n)),
+        "`evaluate(othello, games=N)`": (200, lambda n: dinobot.evaluate(othello, games=n)),
+        "`play(dino, sim=True, minutes=N)`": (1, lambda n: dinobot.play(dino, sim=True, minutes=n)),
+        "`read_recording`, every step of N minutes": (
+            1,
+            lambda n: deque(dinobot.read_recording(f"read-{n}.dino").steps(), maxlen=0),
+        ),
+        '`board_env("othello")`, N games': (100, board_games),
     }
     for name, (size, call) in calls.items():
-        print(f"{name}, N = {size:,}:", *(f"{seconds(lambda: call(n)):.1f} s" for n in (size, 10 * size)))  # noqa: B023
+        call(size)  # the first call loads compiled code
+        row(name, f"{size:,}", *(f"{seconds(call, n):.2f} s" for n in (size, 10 * size)))
 
 
-def commands() -> None:
-    ask = [str(Path(sys.executable).with_name("dinobot")), "--help"]
-    times = [seconds(lambda: subprocess.run(ask, capture_output=True, check=True)) for _ in range(5)]
-    print(f"--help: {statistics.median(times):.2f} s")
-    until_playing()
-    for name, (size, arguments) in COMMANDS.items():
-        results = [command.dinobot(*arguments(n)) for n in sorted({size, 10 * size})]
-        print(
-            f"{name}, N = {size:,}:",
-            *(f"{each['wall_s']:.1f} s, {each['peak_mb']} MB;" for each in results),
-            flush=True,
-        )
-
+PARTS = {part.__name__: part for part in (start_up, commands, functions, environments)}
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"{', '.join(PARTS)}. All by default")
+    parts = parser.parse_args().parts or PARTS
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        commands()
-        api()
+        for name in parts:
+            PARTS[name]()

@@ -190,5 +190,8 @@ def test_the_time_left_leaves_out_the_wait_before_the_first_step(cli, monkeypatc
 
 def test_a_second_ctrl_c_while_it_exits_prints_nothing():
     impatient = "import atexit, signal; atexit.register(signal.raise_signal, signal.SIGINT)"
-    ended = subprocess.run([sys.executable, "-c", f"{impatient}; from dinobot.cli.main import main; main()", "--version"], capture_output=True)
+    ended = subprocess.run(
+        [sys.executable, "-c", f"{impatient}; from dinobot.cli.main import main; main()", "--version"],
+        capture_output=True,
+    )
     assert (ended.returncode, ended.stderr) == (0, b"")
