@@ -47,7 +47,8 @@ def open_run(plan: Plan, out: Path | None) -> Iterator[Run]:
     if start := plan.start:
         if type(plan.settings) is not type(plan.game.preset_for(start.task.observation)):
             raise DinobotError("That preset is for another kind of learner than the model. Leave out --preset.")
-        plan = dataclasses.replace(plan, settings=plan.settings.changed(start.built_with))
+        start = plan.game.adapt(start, plan.settings.observation)
+        plan = dataclasses.replace(plan, start=start, settings=plan.settings.changed(start.built_with))
     trainer, judge = plan.game.begin(plan)
     identity = identity_of(plan)
     path = out or folder.new_folder(Path("runs"), plan.game.name)

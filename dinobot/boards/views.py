@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dinobot.boards.bits import NONE
 from dinobot.boards.board import Board
 from dinobot.boards.position import PAST, playable
 from dinobot.compiled import jit
@@ -29,6 +30,11 @@ def _discs_and_moves(positions: np.ndarray) -> np.ndarray:
     return planes
 
 
+def _with_side(board: Board, positions: np.ndarray) -> np.ndarray:
+    began = np.where(positions["side"] == 0, ~NONE, NONE)
+    return board.cells(np.column_stack([_discs_and_moves(positions), began, ~began]))
+
+
 def _signed(board: Board, positions: np.ndarray) -> np.ndarray:
     return (board.cells(positions["mine"]) - board.cells(positions["theirs"]))[:, None]
 
@@ -44,6 +50,7 @@ PLANES = View(
     ("own discs", "other discs", "own moves", "other moves"),
     lambda board, positions: board.cells(_discs_and_moves(positions)),
 )
+SIDED = View("sided", (*PLANES.planes, "is first", "is second"), _with_side)
 SIGNED = View("signed", ("now",), _signed)
 HISTORY = View("history", ("now", *(f"{age} back" for age in range(1, PAST + 1))), _history)
-VIEWS = {view.name: view for view in (PLANES, SIGNED, HISTORY)}
+VIEWS = {view.name: view for view in (PLANES, SIDED, SIGNED, HISTORY)}

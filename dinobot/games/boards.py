@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from dinobot.boards import board
 from dinobot.boards.selfplay import SelfPlay
 from dinobot.boards.settings import BoardSettings
-from dinobot.boards.views import HISTORY, PLANES, SIGNED, View
+from dinobot.boards.views import HISTORY, PLANES, SIDED, SIGNED, View
 from dinobot.errors import DinobotError
 from dinobot.games.game import Game, Plan
 from dinobot.learn.curve import draw_curve
+from dinobot.learn.grids import Tower
+from dinobot.learn.model import Model
 from dinobot.learn.run import Judge, Trainer
 from dinobot.learn.task import Task
 from dinobot.learn.trainer import find_device
@@ -77,10 +80,19 @@ def _begin(plan: Plan) -> tuple[Trainer, Judge]:
     return trainer, Judge("percent won against random", trainer.check, plan.settings.check_steps, draw, trainer.survey)
 
 
+def _show_side(model: Model, observation: str) -> Model:
+    if (model.task.observation, observation) != (PLANES.name, SIDED.name):
+        return model
+    model = replace(model.copy(), task=CONNECT4.task(observation))
+    cast(Tower, model.network.body).stem.add_inputs(len(SIDED.planes) - len(PLANES.planes))
+    return model
+
+
 CONNECT4 = Game(
-    tasks=_tasks(board.CONNECT4, {PLANES: "tower", SIGNED: "stack-2-3"}),
-    presets={"default": DEFAULT, "classic": CLASSIC},
+    tasks=_tasks(board.CONNECT4, {PLANES: "tower", SIDED: "tower", SIGNED: "stack-2-3"}),
+    presets={"default": replace(DEFAULT, observation=SIDED.name), "classic": CLASSIC},
     begin=_begin,
+    adapt=_show_side,
 )
 OTHELLO = Game(
     tasks=_tasks(board.OTHELLO, {PLANES: "tower", HISTORY: "stack-3-5"}),

@@ -27,6 +27,7 @@ class Game:
     presets: dict[str, Any]  # settings, of whatever class its trainers take
     begin: Callable[["Plan"], tuple[Trainer, Judge]]
     load: Callable[[Path, Sequence[Task]], Any] = Model.load
+    adapt: Callable[[Any, str], Any] = lambda model, _: model  # to another observation, if a model can go on with it
     budget: Budget = A_MINUTE  # of a run that is given none
 
     @property

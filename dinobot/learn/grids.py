@@ -23,6 +23,11 @@ class Convolution(nn.Module):
         self.weight = nn.Parameter(torch.normal(0.0, gain * math.sqrt(2 / fan_in), (maps, fan_in)))
         self.bias = nn.Parameter(torch.zeros(maps))
 
+    def add_inputs(self, count: int) -> None:
+        """Take so many more, after the others. They start with no weight."""
+        weight = self.weight.detach().unflatten(1, (self.size**2, -1))
+        self.weight = nn.Parameter(functional.pad(weight, (0, count)).flatten(1))
+
     def forward(self, maps: Tensor) -> Tensor:
         weight = self.weight.unflatten(1, (self.size, self.size, -1)).permute(0, 3, 1, 2)
         return functional.conv2d(maps, weight, self.bias, padding=self.size // 2)
