@@ -12,7 +12,7 @@ from dinobot.registry import register
 if TYPE_CHECKING:
     from dinobot.api import board_env, evaluate, load_model, play, read_recording, train
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["DinobotError", "board_env", "evaluate", "load_model", "play", "read_recording", "train"]
 
 register()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import dinobot
 from dinobot.recording.file import Recording
 
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
@@ -49,3 +50,14 @@ def test_an_old_board_model_gives_the_values_that_it_gave(cli, game, model, move
     Path("moves").write_text(moves)
     (found,) = json.loads(cli("analyse", game, "moves", "--model", RELEASED[0] / model, "--json")[1])["positions"]
     assert list(found["values"].values()) == pytest.approx(values, abs=2e-4)
+
+
+@pytest.mark.parametrize(("changes", "observation"), [((), "sided"), (("--set", "observation=planes"), "planes")])
+def test_an_old_connect4_model_is_trained_on_with_its_values_intact(cli, changes, observation):
+    old = RELEASED[0] / "connect4.safetensors"
+    for steps in (1, 600):  # both before the first update; the second resumes
+        assert cli("train", "connect4", "--model", old, "--out", "run", "--steps", steps, *changes)[0] == 0
+    assert dinobot.load_model("connect4", "run").task.observation == observation
+    Path("moves").write_text("4453\n44532")
+    before, after = (cli("analyse", "connect4", "moves", "--model", model)[1] for model in (old, "run"))
+    assert before == after

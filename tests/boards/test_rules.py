@@ -4,7 +4,7 @@ import pytest
 from dinobot.boards.board import CONNECT4, OTHELLO
 from dinobot.boards.position import leads, play_rows
 from dinobot.boards.rivals import random_player
-from dinobot.boards.views import HISTORY, PLANES, SIGNED
+from dinobot.boards.views import HISTORY, PLANES, SIDED, SIGNED
 from tests.boards.judges import SPIEL, both_boards, positions_of, public_lines, spiel_move
 
 
@@ -76,6 +76,13 @@ def test_the_history_is_the_last_four_boards_in_the_colours_of_the_side_to_move(
     signed = SIGNED.observe(OTHELLO, positions_of(OTHELLO, *games)).view(np.int8)[:, 0, 0]
     history = HISTORY.observe(OTHELLO, positions_of(OTHELLO, games[0])).view(np.int8)[0, 0]
     assert (history == signed * np.array([1, -1, 1, -1])[:, None, None]).all()
+
+
+def test_the_sided_view_adds_who_began():
+    positions = positions_of(CONNECT4, "44", "445")
+    sided = SIDED.observe(CONNECT4, positions)[:, 0]
+    assert (sided[:, :4] == PLANES.observe(CONNECT4, positions)[:, 0]).all()
+    assert sided[:, 4:].mean((2, 3)).tolist() == [[1, 0], [0, 1]]
 
 
 @both_boards
