@@ -45,11 +45,10 @@ def against_mcts(model: Model, _: argparse.Namespace) -> None:
     print("Alone against OpenSpiel's MCTS 1,000:", told(face(thinker, spiel_mcts(thinker.board, 1000, 1), [[]] * 100)))
 
 
-def against_rhino(model: Model, arguments: argparse.Namespace) -> None:
+def against_rhino(model: Model, _: argparse.Namespace) -> None:
     openings = distinct_openings(Thinker(model).board, 100, 6, np.random.default_rng(1))
     for name, thinker in searchers(model).items():
-        some = openings[: arguments.untrained_openings] if name.startswith("untrained") else openings
-        print(f"{name}, against Rhino 3:", told(face(thinker, rhino(3), some)), flush=True)
+        print(f"{name}, against Rhino 3:", told(face(thinker, rhino(3), openings)), flush=True)
 
 
 def tactics(model: Model, _: argparse.Namespace) -> None:
@@ -132,7 +131,6 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help="mcts, time, train; tactics and solver, or rhino. All by default")
     parser.add_argument("--model", type=Path)
     parser.add_argument("--data", type=Path, default=Path("../shared/data/connect4"), help="the test sets' folder")
-    parser.add_argument("--untrained-openings", type=int, default=100)
     parser.add_argument("--players", type=int, help="only so many rows of the solver's table")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()

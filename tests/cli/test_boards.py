@@ -7,7 +7,11 @@ import cv2
 import numpy as np
 import pytest
 
+import dinobot
 from dinobot.boards.board import OTHELLO
+from dinobot.boards.match import match, paired_openings
+from dinobot.boards.rivals import greedy
+from dinobot.boards.thinker import Thinker
 from dinobot.games import CONNECT4
 from tests.boards.judges import positions_of, random_game
 
@@ -78,6 +82,12 @@ def test_the_shipped_networks_alone_beat_mcts(cli):
         assert result["wins"] + result["draws"] + result["losses"] == 40
         assert result["wins"] >= 32
         assert result["score_low"] < result["score"] <= result["score_high"]
+
+
+def test_the_shipped_othello_network_seldom_loses_to_a_greedy_player():
+    random = np.random.default_rng(0)
+    result = match(Thinker(dinobot.load_model("othello")), greedy(random), paired_openings(OTHELLO, 400, 4, random))
+    assert result.losses < 40
 
 
 def test_a_model_against_itself_scores_a_half(cli):
