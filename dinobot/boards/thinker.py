@@ -35,6 +35,14 @@ class Thinker:
     def _trained_with(self) -> dict:
         return self.model.origin.get("settings", {})
 
+    @property
+    def _at_once(self) -> int:
+        return max(min(MOST_AT_ONCE, MOST_NODES // (self.looks + 1)), 1)
+
+    def useful_threads(self, positions: int, most: int) -> int:
+        """For anything but full batches, waking torch's threads costs more than they do."""
+        return most if min(positions, self._at_once) == MOST_AT_ONCE else 1
+
     def observe(self, positions: np.ndarray) -> np.ndarray:
         return VIEWS[self.model.task.observation].observe(self.board, positions)
 
@@ -48,7 +56,7 @@ class Thinker:
 
     def batches(self, positions: np.ndarray) -> Iterator[np.ndarray]:
         """The same, a part at a time."""
-        size = max(min(MOST_AT_ONCE, MOST_NODES // (self.looks + 1)), 1)
+        size = self._at_once
         return (self._values(positions[at : at + size]) for at in range(0, len(positions), size))
 
     def search(self, positions: np.ndarray, manner: Manner) -> Found:

@@ -48,7 +48,7 @@ def analyse(
     positions, numbers = read_games(board, io.StringIO(text, newline=None), source)
     thinker = Thinker(entry.load_model(model), search)
     say_model(entry.model_path(model), shipped=model is None)
-    torch.set_num_threads(threads)
+    torch.set_num_threads(thinker.useful_threads(len(positions), threads))
 
     found: list[dict[str, Any]] = []
     with Status() as status:

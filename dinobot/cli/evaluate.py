@@ -56,7 +56,7 @@ def evaluate(
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
     player = entry.load_model(model)
-    torch.set_num_threads(threads)
+    torch.set_num_threads(1)  # more would slow a small network down
     if entry is TURN:
         say_model(entry.model_path(model), shipped=model is None)
         result = review(Agent(player), explain)
@@ -65,6 +65,7 @@ def evaluate(
         measure = partial(count_crashes, player.act, LENSES[player.task.observation], points, hz, seed, explain)
     else:
         thinker = Thinker(player, search)
+        torch.set_num_threads(thinker.useful_threads(games // 2, threads))
         measure = partial(hold_match, thinker, find_rival(thinker, against), games, opening, seed)
     with ray_workers(ray) if ray else nullcontext() as workers, Status() as status:
         say_model(entry.model_path(model), shipped=model is None)

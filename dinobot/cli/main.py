@@ -1,5 +1,6 @@
 """The `dinobot` command."""
 
+import gc
 import io
 import os
 import signal
@@ -55,6 +56,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     # By default torch's threads spin while they wait, which is ten times slower on a machine that has other work.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    gc.set_threshold(50_000)  # by default, loading torch sets off collection after collection
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a legacy console cannot show every file name
@@ -64,4 +66,5 @@ def main() -> None:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     status = run(sys.argv[1:])
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # torch takes a moment to unload, and Ctrl-C then prints a traceback
+    gc.freeze()  # no collection on the way out
     sys.exit(status)

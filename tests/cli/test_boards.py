@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import torch
 
 import dinobot
 from dinobot.boards.board import OTHELLO
@@ -159,3 +160,10 @@ def test_a_classic_othello_model_plays_but_does_not_search(cli, refused):
 def test_a_mistake_gets_one_line(refused, arguments, words):
     assert words in refused(*arguments)
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(("lines", "threads"), [(10, 1), (600, 2)])
+def test_only_full_batches_get_more_than_one_thread(cli, lines, threads):
+    Path("games").write_text("4453\n" * lines)
+    assert cli("analyse", "connect4", "games")[0] == 0
+    assert torch.get_num_threads() == threads
