@@ -20,7 +20,7 @@ from dinobot.boards.board import BOARDS
 from dinobot.boards.position import play_rows
 from dinobot.boards.rivals import random_player
 
-# Each with its usual N, or 0 if it has no size. `games-N` has N lines, and `N.dino` is recorded on the way.
+# Each with its usual N, or 0 if it has no size. `othello-N` has N lines, and `N.dino` is recorded on the way.
 COMMANDS = {
     "play --sim --minutes N": 1,
     "play --sim --minutes N --record N.dino": 1,
