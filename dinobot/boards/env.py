@@ -52,7 +52,7 @@ class BoardGames(VectorEnv):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
         self.positions, self._dice = self.board.start(self.num_envs), new_dice(self.np_random)
-        self._cut_off, self._greedy = np.zeros(self.num_envs, bool), greedy(self.np_random)
+        self._cut_off, self._greedy = np.zeros(self.num_envs, bool), greedy(self.np_random.spawn(1)[0])
         self._restart(np.arange(self.num_envs))
         return self.view.observe(self.board, self.positions), {"action_mask": self.board.legal(self.positions)}
 
