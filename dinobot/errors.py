@@ -1,7 +1,8 @@
 """The error that users see, and common causes of it."""
 
 import importlib.util
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 
 class DinobotError(Exception):
@@ -11,6 +12,20 @@ class DinobotError(Exception):
 def from_system(error: OSError) -> DinobotError:
     cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
     return DinobotError(f"{cause}. Check the path, its permissions and the free space.")
+
+
+@contextmanager
+def plain_interrupts() -> Iterator[None]:
+    """Ctrl-C while Numba hands back a result arrives wrapped in SystemErrors. This unwraps it."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise
 
 
 def need_extra(extra: str, purpose: str) -> None:

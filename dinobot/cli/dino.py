@@ -12,7 +12,7 @@ from dinobot.dino.lens import LENSES
 from dinobot.dino.play import Limits, play
 from dinobot.dino.scoreboard import Scoreboard
 from dinobot.dino.timing import PRACTISED_HZ, Conditions
-from dinobot.errors import DinobotError
+from dinobot.errors import DinobotError, plain_interrupts
 from dinobot.files import check_output
 from dinobot.games import DINO
 from dinobot.live.browser import Launch
@@ -56,7 +56,7 @@ def play_dino(
         )
 
     try:
-        with suppress(KeyboardInterrupt), ExitStack() as stack:
+        with suppress(KeyboardInterrupt), plain_interrupts(), ExitStack() as stack:
             stack.enter_context(closing(env)).open()
             facts = {"model": (model or path).resolve().name, "human": human, "setup": env.setup}
             onlookers: list[Scoreboard | Recorder | CrashKeeper] = [board]

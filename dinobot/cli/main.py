@@ -11,7 +11,7 @@ import typer
 
 from dinobot import __version__
 from dinobot.cli import analyse, doctor, evaluate, maps, play, replay, sweep, train
-from dinobot.errors import DinobotError, from_system
+from dinobot.errors import DinobotError, from_system, plain_interrupts
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command("play")(play.play)
@@ -40,7 +40,8 @@ def overview(
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit status. What the user can put right is one line on standard error."""
     try:
-        return app(arguments, prog_name="dinobot", standalone_mode=False) or 0
+        with plain_interrupts():
+            return app(arguments, prog_name="dinobot", standalone_mode=False) or 0
     except typer.TyperException as error:
         message, status = f"{error.format_message().rstrip('.')}. See --help.".replace("?.", "?"), 2
     except DinobotError as error:

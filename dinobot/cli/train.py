@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from dinobot.cli import options
-from dinobot.errors import need_extra
+from dinobot.errors import need_extra, plain_interrupts
 
 LIVE_MINUTES = 10
 
@@ -77,7 +77,7 @@ def train(
             say_model(entry.model_path(model), shipped=False)
         say(f"Resuming {run.path} at {history.steps:,} steps." if history.steps else f"Training in {run.path}.")
         try:
-            with ExitStack() as stack:
+            with plain_interrupts(), ExitStack() as stack:
                 if tensorboard:
                     dashboard = stack.enter_context(closing(Dashboard(run.path / "tensorboard", history)))
                 for _ in stack.enter_context(closing(run.train(budget))):

@@ -195,3 +195,13 @@ def test_a_second_ctrl_c_while_it_exits_prints_nothing():
         capture_output=True,
     )
     assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_ctrl_c_that_numba_wraps_is_an_orderly_stop(cli, monkeypatch):
+    def interrupted(*_):
+        raise SystemError from KeyboardInterrupt()
+
+    monkeypatch.setattr(DQNTrainer, "advance", interrupted)
+    status, _, errors = cli("train", "--out", "run", *QUICK)
+    assert status == 130
+    assert "To go on" in errors
