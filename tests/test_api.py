@@ -23,11 +23,26 @@ def test_an_example_in_the_docs_runs(cli, capsys, code):
     assert capsys.readouterr().out
 
 
-def test_the_stable_baselines_example_trains_a_policy_that_can_play():
+@pytest.mark.slow
+def test_the_stable_baselines_example_learns_to_play():
+    agent = runpy.run_path(str(CHECKOUT / "examples" / "stable_baselines.py"))["train"](500_000)
+    result = dinobot.evaluate(lambda frames: agent.predict(frames, deterministic=True)[0], points=20_000, batched=True)
+    assert result["points_per_crash_low"] > 200  # random keys make about 45
+
+
+def test_the_stable_baselines_example_trains_a_policy_whose_keys_are_played():
     agent = runpy.run_path(str(CHECKOUT / "examples" / "stable_baselines.py"))["train"](11_000)
     assert agent._n_updates > 0
-    result = dinobot.play(lambda frames: agent.predict(frames)[0], sim=True, max_score=30)
-    assert result["games"][0]["score"] >= 30
+
+    def policy(frames):
+        chosen.append(int(agent.predict(frames)[0]))
+        return chosen[-1]
+
+    chosen = []
+    result = dinobot.play(policy, sim=True, max_score=60, seed=0)
+    assert len(chosen) == result["steps"]
+    keys = iter(chosen)
+    assert dinobot.play(lambda _: next(keys), sim=True, max_score=60, seed=0) == result
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_it_plays_and_replays_when_installed_outside_the_checkout(source):
     installed = os.environ | {"PYTHONPATH": str(Path("site").absolute())}
     found = run(sys.executable, "-c", "from dinobot.games.game import SHIPPED; print(SHIPPED)", env=installed)
     assert Path(found.strip()) == Path("site/dinobot/models").absolute()
-    played = run("site/bin/dinobot", "play", "--games", 1, "--max-score", 30, "--record", "g", "--json", env=installed)
-    assert json.loads(played)["games"][0]["score"] >= 30
+    played = run("site/bin/dinobot", "play", "--games", 1, "--max-score", 90, "--record", "g", "--json", env=installed)
+    assert json.loads(played)["games"][0]["score"] >= 90  # random keys make about 42
     run("site/bin/dinobot", "replay", "g", "--html", "page.html", env=installed)
     assert "Which pixels mattered" in Path("page.html").read_text()

@@ -34,6 +34,7 @@ def test_the_move_counts_are_the_published_ones(board, published):
 
 
 @both_boards
+@pytest.mark.lengthy
 def test_ten_thousand_random_games_go_as_in_openspiel(board):
     positions, player = board.start(10_000), random_player(np.random.default_rng(0))
     states = [SPIEL[board].new_initial_state() for _ in positions]

@@ -119,11 +119,12 @@ def test_the_champion_is_the_best_checked_model_and_survives_a_restart():
 
 
 def test_the_pool_holds_the_last_eight_checked():
-    trainer, fresh = (trained(CONNECT4, "classic", rounds, **SMALL, opponent="pool") for rounds in (3, 0))
-    for _ in range(9):
+    trainer, fresh = (trained(CONNECT4, "classic", 0, **SMALL, opponent="pool") for _ in range(2))
+    for number in range(10):
+        trainer.model().network.head.bias.data[0] = number
         trainer.check(trainer.model())
     fresh.set_state(trainer.get_state())
-    assert [model.to_bytes() for model in fresh.past] == [trainer.model().to_bytes()] * 8
+    assert [model.network.head.bias[0] for model in fresh.past] == [2, 3, 4, 5, 6, 7, 8, 9]
 
 
 def test_a_short_self_play_holds_its_own_against_win_or_block():

@@ -10,6 +10,7 @@ from dinobot.games import CONNECT4
 from dinobot.learn.model import weights_of
 from tests.processes import alive, read_until, running, started, wait_for
 
+pytestmark = pytest.mark.lengthy
 SMALL = ("--set", "games=64", "--set", "batch=64", "--set", "warmup=64", "--set", "width=8", "--steps", 4000)
 
 

@@ -38,6 +38,7 @@ def test_a_sweep_trains_each_combination_once(cli, refused):
     assert stamps() == before
 
 
+@pytest.mark.lengthy
 def test_a_lost_worker_costs_only_its_run_and_a_stopped_sweep_leaves_no_worker():
     with started(*SWEEP, "--seeds", 8, "--workers", 2) as process:
         read_until(process, "1 of 8")

@@ -60,6 +60,7 @@ def test_the_budget_is_a_total_that_a_larger_one_extends(cli):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.lengthy
 def test_the_same_command_finishes_a_run_that_was_stopped(cli, refused, stop):
     command = ("train", "--minutes", 0.1, "--out", "run", "--json", "--set", "check_steps=20000", *QUICK)
     with started(*command) as process:
@@ -76,6 +77,7 @@ def test_the_same_command_finishes_a_run_that_was_stopped(cli, refused, stop):
     assert checks()[: len(before)] == before
 
 
+@pytest.mark.lengthy
 def test_a_short_training_learns_to_play(cli):
     cli("train", "--steps", 1_500_000, "--out", "run")
     result = json.loads(cli("eval", "--model", "run", "--points", 200_000, "--json")[1])

@@ -98,6 +98,7 @@ def test_doing_nothing_ends_every_game_at_the_first_cactus():
 
 
 @pytest.mark.parametrize("rate_hz", [30, 60, 120, 144])
+@pytest.mark.lengthy
 def test_the_shipped_model_finishes_its_games_at_every_frame_rate(shipped, rate_hz):
     tally = finished(shipped.act, 30 * GAME_POINTS, rate_hz)
     assert tally.points / max(tally.crashes, 1) >= 100_000

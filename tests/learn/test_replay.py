@@ -87,3 +87,13 @@ def test_transitions_are_drawn_in_proportion_to_their_errors():
 
 def test_each_frame_is_stored_once():
     assert Replay(TASK, 3000, GAMES, 3, 0).frames.nbytes == 3000 * 4
+
+
+def test_a_transitions_share_is_its_chance_over_that_of_a_uniform_draw():
+    replay, never = Replay(TASK, 300, GAMES, n_step=1, priority=0.5), np.zeros(GAMES, bool)
+    for each in random_rounds(np.random.default_rng(0), 2):
+        replay.add(each._replace(last=never, errors=np.array([1.0, -4.0, 9.0]) - LEAST_ERROR * np.array([1, -1, 1])))
+    batch = replay.sample(6, np.random.default_rng(0))
+    # The priorities are 1, 2 and 3, so the chances are 1/6, 2/6 and 3/6, where a uniform draw's is 2/6.
+    assert batch.slots.tolist() == [0, 1, 1, 2, 2, 2]
+    assert batch.shares == pytest.approx([0.5, 1, 1, 1.5, 1.5, 1.5])

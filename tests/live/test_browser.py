@@ -36,12 +36,12 @@ def program(name, script):
 
 
 def test_a_live_game_is_recorded_and_replays_with_its_scores(cli):
-    status, output, _ = cli("play", "--games", 2, "--max-score", 50, "--record", "game.dino", "--json")
+    status, output, _ = cli("play", "--games", 2, "--max-score", 90, "--record", "game.dino", "--json")
     played = json.loads(output)
     replayed = json.loads(cli("replay", "game.dino", "--model", DINO.model_path(None), "--json")[1])
     assert status == 0
     assert len(played["games"]) == 2
-    assert min(game["score"] for game in played["games"]) > 35
+    assert min(game["score"] for game in played["games"]) >= 90  # random keys make about 42
     assert played["screen_steps"] > played["steps"] / 2
     assert (replayed["games"], replayed["steps"]) == (played["games"], played["steps"])
     assert replayed["largest_value_difference"] < 1e-4

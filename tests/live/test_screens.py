@@ -35,12 +35,10 @@ def mostly_screen(infos):
 def test_the_shipped_model_clears_the_first_obstacles(shipped, name):
     setting, steps = SETTINGS[name], []
     with game_in(setting) as game:
-        for step in play(game, shipped.decide, Limits(games=2, max_score=90)):  # a busy machine gets a second go
+        for step in play(game, shipped.decide, Limits(games=1, max_score=90)):
             steps.append(step)
             if setting.meddle and len(steps) == 50:
                 setting.meddle(game, 1)
-            if step.score >= 90:
-                break
         layout = game.page.read().layout
     assert steps[-1].score >= 90
     assert (np.mean([step.from_screen for step in steps[-50:]]) > 0.7) == setting.capture

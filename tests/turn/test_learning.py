@@ -49,6 +49,7 @@ def test_the_classic_preset_is_the_essays_learner_step_for_step():
     assert ours.decide(np.array(list(table)))[1] == pytest.approx(np.array(list(table.values())))
 
 
+@pytest.mark.lengthy
 def test_the_classic_preset_often_keeps_a_wasted_step():
     found = Counter(lengths(trained("classic", seed))[1] for seed in range(30))
     # 55% and 39% of 30, give or take 2.6 standard errors.
