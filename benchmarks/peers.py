@@ -71,7 +71,7 @@ def draw(curves: dict[tuple[str, int], list[dict]], path: Path) -> None:
         for each in curve:
             if each["crashes"] < 3:
                 axes.plot(each["seconds"], each["figure"], "^", color=colour)
-    axes.plot([], "^", color="grey", label="at least this: under three crashes")
+    axes.plot([], "^", color="grey", label="under three crashes: capped at a third of the points")
     axes.set(xscale="log", yscale="log", xlabel="seconds of training, on one core", ylabel="points per crash")
     axes.set_xticks([1, 3, 10, 30, 60, 180, 600])
     axes.xaxis.set_major_formatter(ScalarFormatter())

@@ -20,5 +20,5 @@ def tally_of(model: Model, points: int) -> Tally:
 
 
 def claimed(points: int, crashes: int) -> float:
-    """A figure must rest on three times as many points as it claims."""
+    """Estimate the points per crash, capped at a third of the points. The cap is no confidence bound."""
     return points / max(crashes, 3)

@@ -6,14 +6,14 @@ Importing this registers its Gymnasium environments. The functions of `dinobot.a
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from dinobot.errors import DinobotError
+from dinobot.errors import DinobotError, DinobotWarning
 from dinobot.registry import register
 
 if TYPE_CHECKING:
     from dinobot.api import board_env, evaluate, load_model, play, read_recording, train
 
-__version__ = "0.4.0"
-__all__ = ["DinobotError", "board_env", "evaluate", "load_model", "play", "read_recording", "train"]
+__version__ = "0.5.0"
+__all__ = ["DinobotError", "DinobotWarning", "board_env", "evaluate", "load_model", "play", "read_recording", "train"]
 
 register()
 

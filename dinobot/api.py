@@ -1,6 +1,7 @@
 """The Python interface. Its results are the dictionaries that the commands print with `--json`."""
 
 import math
+import secrets
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -11,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dinobot.errors import DinobotError, need_extra, one_of
-from dinobot.limits import LIMITS
+from dinobot.errors import DinobotError, need_extra, one_of, plain_errors
+from dinobot.limits import LIMITS, MOST_MINUTES
 
 if TYPE_CHECKING:
     from dinobot.learn.model import Model
@@ -43,6 +44,7 @@ def load_model(game: str = "dino", path: Place | None = None) -> "Model | Table"
     return find_game(game).load_model(_path(path))
 
 
+@plain_errors()
 @_one_torch_thread()
 def train(
     game: str = "dino",
@@ -50,7 +52,7 @@ def train(
     out: Place | None = None,
     minutes: float | None = None,
     steps: int | None = None,
-    seed: int = 0,
+    seed: int | None = 0,
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str = "cpu",
@@ -59,30 +61,33 @@ def train(
     """Train in the run folder `out`, or resume there. Return the best `model`'s path, `steps` and `seconds`."""
     from dinobot.games import find_game
     from dinobot.games.game import Plan
-    from dinobot.training import budget_for, first_settings, open_run
+    from dinobot.training import budget_for, choose_settings, open_run
 
     _check_minutes(minutes)
     _check_counts(steps=steps, seed=seed, threads=threads)
     entry = find_game(game)
-    chosen = first_settings(entry, preset, False, _path(out)).changed(settings or {})
-    with open_run(Plan(entry, chosen, int(seed), device=device, threads=threads), _path(out)) as run:
+    if not isinstance(settings, Mapping | None):
+        raise DinobotError(f'settings cannot be {settings!r}. Give a dictionary, such as {{"batch": 128}}.')
+    chosen, _ = choose_settings(entry, preset, settings or {}, _path(out))
+    with open_run(Plan(entry, chosen, _seed(seed), device=str(device), threads=threads or 2), _path(out)) as run:
         deque(run.train(budget_for(entry, minutes, steps)), maxlen=0)
     return run.summary()
 
 
+@plain_errors()
 @_one_torch_thread()
 def evaluate(
     player: "Model | Table | Policy",
     *,
-    points: int = 1_000_000,
-    hz: int = 60,
-    batched: bool = False,
-    against: Place = "random",
-    games: int = 200,
+    points: int | None = None,
+    hz: int | None = None,
+    batched: bool | None = None,
+    against: "Place | Model | None" = None,
+    games: int | None = None,
     opening: int | None = None,
-    search: int = 0,
-    explain: bool = False,
-    seed: int = 0,
+    search: int | None = None,
+    explain: bool | None = None,
+    seed: int | None = 0,
 ) -> dict[str, Any]:
     """Measure a model at its own game, or any policy at Dino. A `batched` policy takes many observations at once."""
     from dinobot import evaluation
@@ -92,18 +97,28 @@ def evaluate(
     from dinobot.turn.review import review
 
     _check_counts(points=points, hz=hz, games=games, opening=opening, search=search, seed=seed)
+    game = "dino" if callable(player) else _check_model(player).task.game
+    if game != "dino":
+        _refuse(f"for {game}", points=points, hz=hz)
+    if game in ("dino", "treacherous-turn"):
+        _refuse(f"for {game}", against=against, games=games, opening=opening, search=search)
+    model: Any = player
     if callable(player):
-        return evaluation.count_crashes(_batch_policy(player, batched), INK, points, hz, seed, explain)
-    model: Any = _check_model(player)
-    if model.task.game == "dino":
-        return evaluation.count_crashes(model.act, LENSES[model.task.observation], points, hz, seed, explain)
-    if model.task.game == "treacherous-turn":
-        return review(Agent(model), explain)
-    thinker = Thinker(model, search)
-    rival = evaluation.find_rival(thinker, against if isinstance(against, str) else Path(against))
-    return evaluation.hold_match(thinker, rival, games, opening, seed)
+        policy, lens = _batch_policy(player, bool(batched)), INK
+    else:
+        _refuse("for a model, only for a function", batched=batched or None)
+        if game == "treacherous-turn":
+            return review(Agent(model), bool(explain))
+        if game != "dino":
+            _refuse(f"for {game}", explain=explain or None)
+            thinker = Thinker(model, search or 0)
+            rival = evaluation.find_rival(thinker, "random" if against is None else against)
+            return evaluation.prepare_match(thinker, rival, games or 200, opening, _seed(seed))()
+        policy, lens = model.act, LENSES[model.task.observation]
+    return evaluation.count_crashes(policy, lens, points or 1_000_000, hz or 60, _seed(seed), bool(explain))
 
 
+@plain_errors()
 @_one_torch_thread()
 def play(
     player: "Model | Policy",
@@ -124,6 +139,8 @@ def play(
 
     _check_minutes(minutes)
     _check_counts(games=games, max_score=max_score, seed=seed)
+    if not sim:
+        _refuse("in Chrome, only with sim=True", seed=seed)
     decide: dino.Policy
     if callable(player):
         act, no_values, lens = _batch_policy(player, False), np.zeros((1, len(ACTION_NAMES))), INK
@@ -151,20 +168,34 @@ def read_recording(path: Place) -> "Recording":
     return Recording(Path(path))
 
 
-def board_env(game: str, render_mode: str | None = None) -> Any:
-    """`connect4` or `othello` as a PettingZoo AEC environment."""
+def board_env(game: str, render_mode: str | None = None, observation: str | None = None) -> Any:
+    """`connect4` or `othello` as a PettingZoo AEC environment. A model needs its own `observation` there."""
     need_extra("pettingzoo", "board_env")
     from pettingzoo.utils import OrderEnforcingWrapper
 
     from dinobot.boards.board import BOARDS
+    from dinobot.boards.views import VIEWS
     from dinobot.envs.boards import BoardEnv
 
-    one_of("board game", game.lower(), BOARDS)
-    return OrderEnforcingWrapper(BoardEnv(BOARDS[game.lower()], render_mode))
+    view = None if observation is None else VIEWS[one_of("board observation", observation, VIEWS)]
+    return OrderEnforcingWrapper(BoardEnv(BOARDS[one_of("board game", game, BOARDS)], render_mode, view))
 
 
 def _path(place: Place | None) -> Path | None:
+    if not isinstance(place, str | PathLike | None):
+        raise DinobotError(f"A {type(place).__name__} is not a path. Give the name of a file or a folder.")
     return None if place is None else Path(place)
+
+
+def _seed(seed: int | None) -> int:
+    """None asks for a random seed, as it does in NumPy and Gymnasium."""
+    return secrets.randbits(32) if seed is None else int(seed)
+
+
+def _refuse(when: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise DinobotError(f"{name} has no effect {when}. Leave it out.")
 
 
 def _batch_policy(policy: Policy, batched: bool) -> Callable[[np.ndarray], np.ndarray]:
@@ -190,8 +221,8 @@ def _check_model(player: Any) -> Any:
 
 
 def _check_minutes(minutes: float | None) -> None:
-    if minutes is not None and not (isinstance(minutes, Real) and 0 < minutes < math.inf):
-        raise DinobotError(f"minutes cannot be {minutes!r}. Give a positive number.")
+    if minutes is not None and not (isinstance(minutes, Real) and 0 < minutes <= MOST_MINUTES):
+        raise DinobotError(f"minutes cannot be {minutes!r}. Give a positive number up to {MOST_MINUTES:,}.")
 
 
 def _check_counts(**counts: int | None) -> None:

@@ -3,7 +3,11 @@
 import hashlib
 import inspect
 import math
+import pickle
+import tempfile
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,10 +15,13 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 import platformdirs
+from numba.core.caching import FunctionCache
 
 Record = Any  # one element of a structured array; compiled code reads its fields as attributes
 DICE = np.dtype([("random", "u8")])
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Each record that has random state begins with it, so Numba is right to reuse the code compiled for another one.
+warnings.filterwarnings("ignore", r".*considered a subtype of Record\(random\[", numba.NumbaExperimentalFeatureWarning)
 
 
 @cache
@@ -29,14 +36,42 @@ def cache_folder(package: Path) -> Path:
     return platformdirs.user_cache_path("dinobot") / "compiled" / digest[:16]
 
 
-def jit(function: Function, **options: Any) -> Function:
-    """Compile a function on first use, once per installation. It runs without the GIL."""
-    folder = cache_folder(Path(inspect.getfile(function)).parent)
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+class _ForgivingCache(FunctionCache):
+    """Numba's cache, except that a damaged entry is compiled again, and one that cannot be written is skipped."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(*arguments)
+
+
+@cache
+def _is_writable(folder: Path) -> bool:
     try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-    finally:
-        numba.config.CACHE_DIR = theirs
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def jit(function: Function, **options: Any) -> Function:
+    """Compile a function on first use. It runs without the GIL, and is cached if the cache folder can be written."""
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if _is_writable(folder := cache_folder(Path(inspect.getfile(function)).parent)):
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            compiled._cache = _ForgivingCache(function)  # where `cache=True` would put Numba's own
+        finally:
+            numba.config.CACHE_DIR = theirs
+    return compiled
 
 
 def lean_jit(function: Function) -> Function:

@@ -1,31 +1,34 @@
 """The error that users see, and common causes of it."""
 
 import importlib.util
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class DinobotError(Exception):
     """Something that the user can put right. The message is one line that names the cause and the remedy."""
 
 
-def from_system(error: OSError) -> DinobotError:
-    cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
-    return DinobotError(f"{cause}. Check the path, its permissions and the free space.")
+class DinobotWarning(UserWarning):
+    """Something that the user should know, though the work goes on. The commands print it as one line."""
 
 
 @contextmanager
-def plain_interrupts() -> Iterator[None]:
-    """Ctrl-C while Numba hands back a result arrives wrapped in SystemErrors. This unwraps it."""
+def plain_errors() -> Iterator[None]:
+    """Turn what the system refuses (a path, disk space, memory) into a DinobotError."""
     try:
         yield
-    except SystemError as error:
-        cause: BaseException | None = error
-        while isinstance(cause, SystemError):
-            cause = cause.__cause__
-        if isinstance(cause, KeyboardInterrupt):
-            raise cause from None
-        raise
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        raise DinobotError(f"{cause}. Check the path, its permissions and the free space.") from error
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not re.search("can't allocate memory|out of memory", str(error)):
+            raise  # torch has no error of its own for this
+        raise DinobotError(
+            "The memory ran out. Close other programs, or set a smaller buffer, batch or width."
+        ) from None
 
 
 def need_extra(extra: str, purpose: str) -> None:
@@ -34,6 +37,9 @@ def need_extra(extra: str, purpose: str) -> None:
         raise DinobotError(f'{purpose} needs the extra {extra}. In the clone, run: pip install ".[{extra}]"')
 
 
-def one_of(name: str, value: object, choices: Collection[object]) -> None:
-    if value not in choices:
+def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
+    """Return the choice that the value names, whatever its letter case, or say what the choices are."""
+    wanted = value.strip().lower() if isinstance(value, str) else value
+    if wanted not in list(choices):
         raise DinobotError(f"There is no {name} {value!r}. Give {' or '.join(map(str, choices))}.")
+    return wanted

@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dinobot.boards import rivals
-from dinobot.boards.match import Result, elo, paired_openings, play_match
+from dinobot.boards.match import Result, distinct_openings, elo, paired_openings, play_match
 from dinobot.boards.position import OTHELLO
 from dinobot.boards.thinker import Thinker
 from dinobot.dino import evaluate as dino
@@ -20,13 +21,13 @@ from dinobot.dino.crashes import MOST_CRASHES, Crash, Witness
 from dinobot.dino.lens import Lens
 from dinobot.errors import DinobotError
 from dinobot.games import find_game
+from dinobot.learn.model import Model
 from dinobot.rates import per_event
 from dinobot.workers import Workers
 
 Progress = Callable[[Callable[[], str]], None]  # may ask for a line that says how far it has come
 Rival = Thinker | Callable[[np.random.Generator], rivals.Player]
 ROLLOUTS, MOST_ROLLOUTS = 1000, 1_000_000
-MODEL_OPENING = 4  # two networks alone would play the same game every time
 
 
 def _quiet(_: Callable[[], str]) -> None:
@@ -89,7 +90,13 @@ def _play_dino(
     return tally, witness.crashes
 
 
-def find_rival(thinker: Thinker, against: str | Path) -> Rival:
+def find_rival(thinker: Thinker, against: str | PathLike[str] | Model) -> Rival:
+    if isinstance(against, Model) and against.task.game == thinker.board.name:
+        return replace(thinker, model=against)
+    if not isinstance(against, str | PathLike):
+        raise DinobotError(
+            f"That opponent cannot play {thinker.board.name}. Give a name, a path or a model of that game."
+        )
     name = re.sub(r"[ _]", "-", against.strip().lower()) if isinstance(against, str) else ""
     if name == "random":
         return rivals.random_player
@@ -109,19 +116,25 @@ def find_rival(thinker: Thinker, against: str | Path) -> Rival:
     )
 
 
-def hold_match(
+def prepare_match(thinker: Thinker, rival: Rival, games: int, opening: int | None, seed: int) -> Callable[..., dict]:
+    """Draw a match's openings, which may be refused. Return the function that plays it."""
+    random = np.random.default_rng([seed, *b"eval"])
+    if isinstance(rival, Thinker):
+        openings = distinct_openings(thinker.board, games, opening, random)
+    else:
+        openings = paired_openings(thinker.board, games, opening or 0, random)
+    return partial(_hold_match, thinker, rival, openings, random)
+
+
+def _hold_match(
     thinker: Thinker,
     rival: Rival,
-    games: int,
-    opening: int | None,
-    seed: int,
+    openings: np.ndarray,
+    random: np.random.Generator,
     progress: Progress = _quiet,
     workers: Workers | None = None,
 ) -> dict[str, Any]:
-    began_at, random = time.monotonic(), np.random.default_rng([seed, *b"eval"])
-    if opening is None:
-        opening = MODEL_OPENING if isinstance(rival, Thinker) else 0
-    openings = paired_openings(thinker.board, games, opening, random)
+    began_at, games = time.monotonic(), len(openings)
     if workers:
         size = 2 * math.ceil(games / workers.at_once / 2)  # an opening's two games stay together
         parts = [openings[first : first + size] for first in range(0, games, size)]

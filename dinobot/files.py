@@ -1,6 +1,7 @@
 """Writing files so that no kill, and no slip of the user's, loses one."""
 
 import os
+import secrets
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ PARTIAL = ".partial-"
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write to, which takes the place of `path` once it is whole."""
-    scratch = path.with_name(PARTIAL + path.name)
+    scratch = path.with_name(f"{PARTIAL}{secrets.token_hex(6)}{path.suffix}")  # each writer has its own
     try:
         yield scratch
         with scratch.open("r+b") as file:
@@ -52,9 +53,13 @@ def check_output(path: Path, force: bool, sources: Iterable[Path | None] = ()) -
     """Refuse, before any work is done, a result file that cannot or should not be written."""
     if path.is_dir():
         raise DinobotError(f"{path} is a folder. Give a file name.")
-    if path.exists() and any(source and source.exists() and path.samefile(source) for source in sources):
-        raise DinobotError(f"{path} is also this command's input. Choose another name.")
+    if any(source and _is_same(path, source) for source in sources):
+        raise DinobotError(f"{path} is also this command's input, or another of its results. Choose another name.")
     if path.exists() and not force:
         raise DinobotError(f"{path} already exists. Choose another name, or pass --force to overwrite it.")
     if not path.parent.is_dir():
         raise DinobotError(f"There is no folder {path.parent}. Create it, or choose another place.")
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()

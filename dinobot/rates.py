@@ -15,6 +15,15 @@ class Rate(NamedTuple):
     low: float
     high: float | None
 
+    @property
+    def estimate(self) -> float:
+        """A number to rank by. Without an event it is the amount over ln 2, at which no event is as likely as some."""
+        return self.low * math.log(20) / math.log(2) if self.value is None else self.value
+
+    def exceeds(self, other: "Rate") -> bool:
+        """Whether this is clearly the higher of the two: their intervals do not overlap."""
+        return other.high is not None and self.low > other.high
+
 
 def per_event(amount: float, events: int) -> Rate:
     """For events that come independently, so that their count is Poisson."""

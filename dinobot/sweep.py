@@ -1,7 +1,6 @@
 """Training every combination of settings with several seeds, and never the same run twice."""
 
 import itertools
-import json
 import math
 import tempfile
 from collections import deque
@@ -16,13 +15,14 @@ from dinobot.files import write_whole
 from dinobot.games import find_game
 from dinobot.games.game import Game, Plan
 from dinobot.learn import folder
+from dinobot.learn.checks import Check, best_score, is_final, under_measure
 from dinobot.learn.run import Budget
-from dinobot.training import identity_of, open_run
+from dinobot.limits import LIMITS
+from dinobot.training import identity_of, open_run, refuse_unused
+from dinobot.turn.rules import STEPS as EPISODE_STEPS
 from dinobot.workers import Workers
 
 MOST_RUNS = 10_000
-# In the order of writing: a folder with a model must have a checkpoint.
-FILES = (folder.SETTINGS, folder.METRICS, folder.CURVE, folder.CHECKPOINT, folder.MODEL)
 
 
 class Trial(NamedTuple):
@@ -33,47 +33,61 @@ class Trial(NamedTuple):
     settings: Any
     seed: int
     path: Path
+    measure: str  # the name of its score
 
     @property
     def plan(self) -> Plan:
         return Plan(find_game(self.game), self.settings, self.seed, threads=1)
 
-    def checks(self) -> list[dict[str, Any]]:
-        return [json.loads(line) for line in (self.path / folder.METRICS).read_text().splitlines()]
+    def checks(self) -> list[Check]:
+        return under_measure(folder.load_metrics(self.path), self.measure)
 
     def is_finished(self, budget: Budget) -> bool:
+        """Whether it has spent the budget. A run that has spent more is refused: it would have an unfair lead."""
         folder.check_contents(self.path, identity_of(self.plan))
-        if not all((self.path / name).exists() for name in FILES) or not (checks := self.checks()):
+        if not (checks := folder.load_metrics(self.path)):
             return False
-        return budget.spent(checks[-1]["seconds"] + 0.005, checks[-1]["steps"]) >= 1  # the seconds are rounded
+        seconds, steps, own = checks[-1]["seconds"], checks[-1]["steps"], checks[-1].get("budget")
+        # A run ends with a whole round, and may pass its time by the length of a check.
+        round_steps, slack_s = getattr(self.settings, "games", EPISODE_STEPS), 0.02 * seconds if own else 10
+        if own != vars(budget) and budget.spent(seconds - slack_s, steps - round_steps) >= 1:
+            raise DinobotError(
+                f"{self.path} has trained for {steps:,} steps and {seconds / 60:.3g} minutes, which is beyond this "
+                "budget, and longer runs cannot be compared with shorter ones. Raise the budget, or give another --out."
+            )
+        is_whole = all((self.path / name).exists() for name in folder.FILES) and is_final(checks, self.measure)
+        return is_whole and budget.spent(seconds + 0.005, steps) >= 1  # the seconds are rounded
 
     def result(self) -> dict[str, Any]:
-        """Its score is that of the model that it kept; where the check saw no failure, the lower bound."""
+        """Its score is that of the model that it kept."""
         checks = self.checks()
-        kept = next(check for check in reversed(checks) if check["kept"])
-        facts = {"score": score_of(kept), "steps": checks[-1]["steps"], "seconds": checks[-1]["seconds"]}
+        facts = {"score": best_score(checks).estimate, "steps": checks[-1]["steps"], "seconds": checks[-1]["seconds"]}
         return {"seed": self.seed, "settings": asdict(self.settings), **facts, "model": str(self.path / folder.MODEL)}
 
 
-def score_of(check: dict[str, Any]) -> float:
-    return check["score_low"] if check["score"] is None else check["score"]
-
-
-def lay_out(game: Game, base: Any, choices: Mapping[str, Sequence[str]], seeds: range) -> tuple[list[Trial], str]:
+def lay_out(
+    game: Game, preset: Any, fixed: Mapping[str, Any], choices: Mapping[str, Sequence[str]], seeds: range
+) -> tuple[list[Trial], str]:
     """Every run, with its path within the sweep, and the name of their score. Bad settings are refused here."""
     if (count := len(seeds) * math.prod(map(len, choices.values()))) > MOST_RUNS:
         raise DinobotError(f"That is {count:,} runs, and a sweep takes {MOST_RUNS:,}. Give fewer seeds or values.")
-    names, combinations = sorted(choices), {}
+    if seeds[-1] > LIMITS["seed"]["max"]:
+        raise DinobotError(f"The last seed would be over {LIMITS['seed']['max']}. Give a lower --seed.")
+    names, combinations, measures = sorted(choices), {}, set()
     for values in itertools.product(*(choices[name] for name in names)):
-        settings = base.changed(dict(zip(names, values, strict=True)))
-        _, judge = game.begin(Plan(game, settings, threads=1))
+        settings = preset.changed({**fixed, **dict(zip(names, values, strict=True))})
+        measures.add(game.begin(Plan(game, settings, threads=1))[1].measure)
         combinations[",".join(f"{name}={getattr(settings, name)}".lower() for name in names) or "preset"] = settings
+    refuse_unused([*fixed, *names], preset, list(combinations.values()))
+    if len(measures) > 1:
+        raise DinobotError(f"These runs would have different scores ({'; '.join(sorted(measures))}). Sweep them apart.")
+    (measure,) = measures
     trials = [
-        Trial(game.name, label, settings, seed, Path(label, f"seed-{seed}"))
+        Trial(game.name, label, settings, seed, Path(label, f"seed-{seed}"), measure)
         for seed in seeds
         for label, settings in combinations.items()
     ]
-    return trials, judge.measure
+    return trials, measure
 
 
 def train_all(trials: Sequence[Trial], budget: Budget, workers: Workers) -> Iterator[tuple[Trial, DinobotError | None]]:
@@ -86,6 +100,10 @@ def train_all(trials: Sequence[Trial], budget: Budget, workers: Workers) -> Iter
         trial, failed = trials[index], isinstance(result, DinobotError)
         if result and not failed:
             with folder.claim(trial.path, identity_of(trial.plan)):
+                if (checks := folder.load_metrics(trial.path)) and result[folder.MODEL] != _read(trial.path).get(
+                    folder.MODEL
+                ):
+                    folder.keep_earlier_model(trial.path, checks[-1]["steps"])
                 _write(trial.path, result)
         yield trial, result if failed else None
 
@@ -104,10 +122,10 @@ def _train_away(trial: Trial, budget: Budget, files: dict[str, bytes]) -> dict[s
 
 
 def _read(path: Path) -> dict[str, bytes]:
-    return {name: (path / name).read_bytes() for name in FILES if (path / name).exists()}
+    return {name: (path / name).read_bytes() for name in folder.FILES if (path / name).exists()}
 
 
 def _write(path: Path, files: dict[str, bytes]) -> None:
-    for name in FILES:
+    for name in folder.FILES:
         if name in files:
             write_whole(path / name, files[name])

@@ -7,14 +7,16 @@ import socket
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import closing, contextmanager, nullcontext, redirect_stdout, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from dinobot import __version__
-from dinobot.errors import DinobotError, from_system, need_extra
-from dinobot.processes import obey_parent
+from dinobot.errors import DinobotError, need_extra, plain_errors
+from dinobot.guard import Guard
+from dinobot.interrupts import plain_interrupts
+from dinobot.processes import environment, obey_parent
 
 Job = Callable[[], Any]
 TRIES = 3
@@ -32,11 +34,10 @@ def _attempt(job: Job, version: str = __version__) -> Any:
     try:
         if version != __version__:
             raise DinobotError(f"A worker has dinobot {__version__}. Install {version} on every node.")
-        return job()
+        with plain_errors(), plain_interrupts():
+            return job()
     except DinobotError as error:
         return error
-    except OSError as error:
-        return from_system(error)
 
 
 def _serve(pipe: Connection) -> None:
@@ -89,11 +90,21 @@ def local_workers(count: int) -> Iterator[Workers]:
 @contextmanager
 def ray_workers(address: str, count: int | None = None) -> Iterator[Workers]:
     """`local` starts a Ray of our own, with `count` cores. Any other address is a cluster's HOST:PORT."""
+    need_extra("ray", "--ray")
+    if is_local := address.strip().lower() == "local":
+        address = "local"
+    else:
+        _check_reachable(address)
     # Ray prints news of a lost node, up to its shutdown and from compiled code too. It must not land in the JSON.
     ours = os.dup(1)
     os.dup2(2, 1)
     try:
-        with redirect_stdout(sys.stderr), _connected(address, count) as workers:
+        with (
+            redirect_stdout(sys.stderr),
+            environment({"RAY_USAGE_STATS_ENABLED": "0"}),
+            _own_ray(count) if is_local else nullcontext(dict[str, Any]()) as options,
+            _connected(address, options) as workers,
+        ):
             yield workers
     finally:
         os.dup2(ours, 1)
@@ -101,15 +112,22 @@ def ray_workers(address: str, count: int | None = None) -> Iterator[Workers]:
 
 
 @contextmanager
-def _connected(address: str, count: int | None) -> Iterator[Workers]:
-    need_extra("ray", "--ray")
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    own: dict[str, Any] = {}
-    if address.strip().lower() == "local":
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this keeps Ray to loopback
-        address, own = "local", {"num_cpus": count, "include_dashboard": False, "object_store_memory": 2**29}
-    else:
-        _check_reachable(address)
+def _own_ray(count: int | None) -> Iterator[dict[str, Any]]:
+    """Yield the options for a Ray of our own. Its processes and files go when we do, even if we are killed."""
+    # Ray keeps sockets in this folder, and the usual temporary folder of macOS makes their paths too long.
+    with closing(Guard("/tmp" if sys.platform == "darwin" else None)) as guard:
+        folder = str(guard.folder)
+        variables = {
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to loopback
+            "TMPDIR": folder,  # the guard knows Ray's processes by this
+            "SPT_NOENV": "1",  # or they would overwrite their environment when they rename themselves
+        }
+        with environment(variables):
+            yield {"num_cpus": count, "include_dashboard": False, "object_store_memory": 2**29, "_temp_dir": folder}
+
+
+@contextmanager
+def _connected(address: str, options: dict[str, Any]) -> Iterator[Workers]:
     import ray
 
     def run(jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
@@ -126,7 +144,7 @@ def _connected(address: str, count: int | None) -> Iterator[Workers]:
 
     try:
         try:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
         except (ConnectionError, RuntimeError, ValueError) as error:
             cause = str(error).strip().splitlines()[0][:200]
             raise DinobotError(f"Cannot use Ray at {address} ({cause}). Check it with `ray status`.") from None

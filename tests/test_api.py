@@ -72,9 +72,26 @@ def test_a_function_is_judged_like_the_model_that_it_wraps(shipped):
         (lambda: dinobot.train(minutes=-1), "positive number"),
         (lambda: dinobot.train(settings={"bacth": 3}), "Did you mean batch"),
         (lambda: dinobot.board_env("chess"), "connect4 or othello"),
+        (lambda: dinobot.load_model(Path("runs/mine")), "path="),
+        (lambda: dinobot.train(3), "no game 3"),
+        (lambda: dinobot.train(seed=10**30), "seed cannot be"),
+        (lambda: dinobot.train(settings=["batch"]), "dictionary"),
+        (lambda: dinobot.train(settings={"batch": 8, "Batch": 16}), "given twice"),
+        (lambda: dinobot.train("othello", settings={"double": True}), "no effect with a search"),
+        (lambda: dinobot.evaluate(dinobot.load_model(), games=10), "games has no effect for dino"),
+        (lambda: dinobot.evaluate(dinobot.load_model("othello"), points=10), "points has no effect for othello"),
+        (lambda: dinobot.evaluate(dinobot.load_model("othello"), against=dinobot.load_model()), "cannot play othello"),
+        (lambda: dinobot.play(dinobot.load_model(), seed=1), "seed has no effect in Chrome"),
     ],
 )
 def test_misuse_names_the_remedy(call, words):
     with pytest.raises(dinobot.DinobotError, match=words):
         call()
     assert not list(Path().iterdir())
+
+
+def test_a_loaded_model_can_be_the_opponent_and_no_seed_means_a_random_one():
+    model = dinobot.load_model("connect4")
+    assert dinobot.evaluate(model, against=model, games=20, seed=None)["score"] == 0.5
+    runs = [dinobot.train("treacherous-turn", steps=200, seed=None) for _ in range(2)]
+    assert len({dinobot.load_model("treacherous-turn", run["model"]).origin["settings"]["seed"] for run in runs}) == 2

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from dinobot import compiled
 
 SOURCE = """
@@ -24,11 +26,25 @@ def test_editing_any_source_of_a_package_changes_its_compiled_cache(tmp_path):
     assert len(folders) == 2
 
 
-def test_code_is_compiled_once_and_nothing_is_written_beside_it(tmp_path):
+@pytest.fixture
+def run_twice(tmp_path):
+    """Runs a compiled function in two new processes, and returns what each prints: the result, and the cache's hits."""
     Path("package").mkdir()
     source = Path("package/sums.py")
-    source.write_text(f"{SOURCE}# {tmp_path}")  # no earlier test run has compiled this
+    source.write_text(SOURCE)
     own_cache = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
-    outputs = [subprocess.check_output([sys.executable, source], env=own_cache, text=True) for _ in range(2)]
-    assert outputs == ["42 0\n", "42 1\n"]
-    assert list(Path("package").iterdir()) == [source]
+    yield lambda: [subprocess.check_output([sys.executable, source], env=own_cache, text=True) for _ in range(2)]
+    assert list(Path("package").iterdir()) == [source], "nothing is written beside the source"
+
+
+@pytest.mark.parametrize(("kind", "size"), [("nbi", 0), ("nbi", 40), ("nbc", 500)])
+def test_code_is_compiled_once_and_again_if_its_cache_is_cut(run_twice, kind, size):
+    assert run_twice() == ["42 0\n", "42 1\n"]
+    (cached,) = Path("cache").rglob(f"*double*.{kind}")
+    os.truncate(cached, size)
+    assert run_twice() == ["42 0\n", "42 1\n"]
+
+
+def test_without_a_writable_cache_folder_code_is_compiled_each_time(run_twice):
+    Path("cache").write_text("in the way")
+    assert run_twice() == ["42 0\n", "42 0\n"]

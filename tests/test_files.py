@@ -33,3 +33,12 @@ def test_a_file_that_windows_holds_open_is_waited_for(tmp_path, monkeypatch, ref
     except DinobotError as error:
         assert "Close the program" in str(error)
     assert path.read_text() == content
+
+
+def test_two_writers_of_one_file_each_write_it_whole(tmp_path):
+    path = tmp_path / "page.html"
+    with files.replacing(path) as first:
+        first.write_text("the first")
+        files.write_whole(path, b"the second")
+        assert path.read_text() == "the second"
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("page.html", "the first")]

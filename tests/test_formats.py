@@ -1,5 +1,6 @@
 """Files of every released format open, whole. `formats/N` was written by a release of format N, and never changes."""
 
+import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -10,6 +11,23 @@ import dinobot
 from dinobot.recording.file import Recording
 
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
+CHECKSUMS = {
+    "1/connect4-run": "03a037de8562e8ad",
+    "1/connect4.safetensors": "f46a18086e7ac910",
+    "1/othello": "20cb4366c08ab598",
+    "1/recording": "139ed5b09d8e9c73",
+    "1/run": "f6100a4f71629a92",
+    "1/treacherous-turn": "f0d44300e44df05e",
+}
+
+
+def test_no_fixture_has_been_edited():
+    """If an old file no longer opens, it is the program that needs a migration."""
+    found = {}
+    for path in (path for folder in RELEASED for path in folder.iterdir()):
+        content = b"".join(file.read_bytes() for file in (sorted(path.iterdir()) if path.is_dir() else [path]))
+        found[f"{path.parent.name}/{path.name}"] = hashlib.sha256(content).hexdigest()[:16]
+    assert found == CHECKSUMS
 
 
 @pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
@@ -31,10 +49,10 @@ def test_an_old_run_resumes(cli, folder, repeated):
     assert "at 640 steps" in errors
 
 
-@pytest.mark.parametrize(("game", "steps"), [("othello", 1500), ("treacherous-turn", 400)])
-def test_an_old_run_of_another_game_resumes(cli, game, steps):
-    shutil.copytree(RELEASED[0] / game, "run")
-    status, _, errors = cli("train", game, "--out", "run", "--steps", 2000)
+@pytest.mark.parametrize(("name", "steps"), [("othello", 1500), ("connect4-run", 320), ("treacherous-turn", 400)])
+def test_an_old_run_of_another_game_resumes(cli, name, steps):
+    shutil.copytree(RELEASED[0] / name, "run")
+    status, _, errors = cli("train", name.removesuffix("-run"), "--out", "run", "--steps", steps + 200)
     assert status == 0
     assert f"at {steps:,} steps" in errors
 

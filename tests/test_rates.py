@@ -11,3 +11,8 @@ def test_bounds_match_the_poisson_table(events, least, most):
 
 def test_no_event_still_gives_a_lower_bound():
     assert per_event(1000, 0) == (None, pytest.approx(1000 / 2.996, rel=1e-3), None)
+
+
+def test_more_events_in_the_same_amount_never_rank_higher():
+    estimates = [per_event(1000, events).estimate for events in range(4)]
+    assert estimates == pytest.approx([1442.7, 1000, 500, 333.3], abs=0.1)

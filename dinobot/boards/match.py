@@ -1,5 +1,6 @@
 """Matches between two players, and what a result is worth."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,9 +10,11 @@ import numpy as np
 from dinobot.boards.board import Board
 from dinobot.boards.position import leads, play_rows
 from dinobot.boards.rivals import Player
+from dinobot.errors import DinobotError
 from dinobot.rates import TWO_SIDED, Rate, share
 
 MOST_AT_ONCE = 1024
+MODEL_OPENING = 4  # two networks alone would play the same game every time
 
 
 @dataclass
@@ -47,11 +50,38 @@ def elo(score: float | None) -> float | None:
     return 400 * math.log10(score / (1 - score)) if score and score < 1 else None
 
 
+def _different_positions(board: Board, wanted: int, moves: int, random: np.random.Generator) -> np.ndarray:
+    """Draw random openings until so many are different, or until a large draw brings none that is new."""
+    found, size = board.start(0), 4 * wanted + 100
+    while True:
+        drawn = np.concatenate([found, board.openings(np.full(size, moves), random)])
+        _, firsts = np.unique(drawn[["mine", "theirs"]], return_index=True)
+        if len(firsts) >= wanted or len(firsts) == len(found):
+            return drawn[np.sort(firsts)][:wanted]
+        found, size = drawn[np.sort(firsts)], 20 * len(firsts)
+
+
 def paired_openings(board: Board, games: int, moves: int, random: np.random.Generator) -> np.ndarray:
     """A position for each game: each random opening twice running, and none again while there are new ones."""
-    drawn = board.openings(np.full(2 * games + 100, moves), random)
-    _, firsts = np.unique(drawn[["mine", "theirs"]], return_index=True)
-    return np.repeat(np.resize(drawn[np.sort(firsts)], math.ceil(games / 2)), 2)[:games]
+    pairs = math.ceil(games / 2)
+    return np.repeat(np.resize(_different_positions(board, pairs, moves, random), pairs), 2)[:games]
+
+
+def distinct_openings(board: Board, games: int, moves: int | None, random: np.random.Generator) -> np.ndarray:
+    """Paired openings, none of which is repeated, since two models would only play the same games again.
+
+    Without a number of moves, they have as few as give enough positions, and at least four.
+    """
+    for length in itertools.count(MODEL_OPENING if moves is None else moves):
+        found = _different_positions(board, math.ceil(games / 2), length, random)
+        if 2 * len(found) >= games:
+            break
+        if moves is not None:
+            raise DinobotError(
+                f"With --opening {moves}, two models can play only {2 * len(found):,} different games. "
+                "Give fewer --games, or a longer --opening, or leave it out."
+            )
+    return np.repeat(found, 2)[:games]
 
 
 def answer(positions: np.ndarray, sides: np.ndarray, player: Player) -> None:

@@ -1,7 +1,7 @@
 """Self-play for both games: the DQN trainer, with an opponent and a check against random."""
 
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 
 from dinobot.boards.board import BOARDS
 from dinobot.boards.env import BoardGames
+from dinobot.boards.ladder import in_percent
 from dinobot.boards.match import match, paired_openings
 from dinobot.boards.rivals import Player, random_player
 from dinobot.boards.search import Manner
@@ -21,15 +22,15 @@ from dinobot.learn.model import Model, tensors_under, weights_of
 from dinobot.learn.settings import Settings
 from dinobot.learn.tensorfile import Arrays
 from dinobot.learn.trainer import DQNTrainer
-from dinobot.rates import Rate, share
+from dinobot.rates import Rate
 
-CHECK_GAMES, POOL = 100, 8
+CHECK_GAMES, CHECK_BATCHES, POOL = 100, 20, 8
 SURVEY_STEPS = 50_000  # between two surveys, which cost more than a check
 SURVEY_OPENING = 4
 
 
 class SelfPlay(DQNTrainer):
-    """It keeps past selves: the champion, which did best in a check, or the pool of the last ones checked."""
+    """It keeps past selves: the champion, which did best against random, or the pool of the last ones checked."""
 
     def __init__(self, model: Model, settings: BoardSettings, seed: int, device: torch.device, threads: int) -> None:
         self.board, self._rules = BOARDS[model.task.game], settings
@@ -38,14 +39,22 @@ class SelfPlay(DQNTrainer):
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
         self._champion_wins, self._surveyed_steps = -1, 0
 
-    def check(self, model: Model) -> Rate:
-        """The percentage of games that the network alone wins against random."""
-        random = np.random.default_rng([self.seed, self.steps, *b"check"])
-        wins = match(Thinker(model), random_player(random), self.board.start(CHECK_GAMES)).wins
+    def random_scores(self, model: Model) -> Iterator[Rate]:
+        """Yield the percentage of games that the network alone wins against random, in more and more games."""
+        rival, wins = random_player(np.random.default_rng([self.seed, self.steps, *b"check"])), 0
+        for batches in range(1, CHECK_BATCHES + 1):
+            wins += match(Thinker(model), rival, self.board.start(CHECK_GAMES)).wins
+            yield in_percent(wins, batches * CHECK_GAMES)
+
+    def after_check(self, model: Model, score: Rate) -> dict[str, Any]:
+        """Return a check's further metrics, and let the model join the past selves if it has earned that."""
+        if self._rules.check_against != "random":
+            score = next(self.random_scores(model))
+        notes, wins = self._survey(model), round(score.estimate * CHECK_GAMES / 100)
         if self._rules.opponent == "pool" or wins > self._champion_wins:
             self.past.append(model.copy())
             self._champion_wins = wins
-        return Rate(*(100 * (bound or 0.0) for bound in share(wins, CHECK_GAMES)))
+        return {"won_against_random": wins} | notes
 
     def get_state(self) -> Arrays:
         state = {"champion_wins": np.array(self._champion_wins), "surveyed_steps": np.array(self._surveyed_steps)}
@@ -61,7 +70,7 @@ class SelfPlay(DQNTrainer):
             self.past.append(blank.copy())
             self.past[-1].network.load_state_dict(weights)
 
-    def survey(self, model: Model) -> dict[str, Any]:
+    def _survey(self, model: Model) -> dict[str, Any]:
         """Now and then: its mean lead over its latest past self, and the share of each layer's maps that stay empty."""
         if self.steps < self._surveyed_steps + min(self._surveyed_steps, SURVEY_STEPS):
             return {}

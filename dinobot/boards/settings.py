@@ -17,6 +17,11 @@ class BoardSettings(Settings):
     opening: int = setting(10, "most random moves at the start of a game", 0, 30)
     lopsided: float = setting(0.0, "share of games in which one side mostly takes all the discs that it can")
     symmetries: bool = setting(True, "replay each position mirrored or turned, at random")
+    check_against: str = setting(
+        "shipped",
+        "the checks' opponents: a ladder up to the shipped model, or random moves alone",
+        choices=("shipped", "random"),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -24,3 +29,13 @@ class BoardSettings(Settings):
             raise DinobotError("Flips are no chance of winning. With reward=flips, set search=0 and loss=huber.")
         if self.search == 1:
             raise DinobotError("A search of one position tries no move. Set search=0 for none, or 2 or more.")
+
+    def unused(self) -> dict[str, str]:
+        found = super().unused()
+        if self.search:
+            found |= dict.fromkeys(("double", "target_every", "target_rate", "margin"), "with a search")
+        else:
+            found |= dict.fromkeys(("ranking", "noise"), "without a search")
+        if self.loss == "huber":
+            found.setdefault("ranking", "with loss=huber")
+        return found | ({} if self.opponent == "self" else {"both_sides": f"with opponent={self.opponent}"})

@@ -21,6 +21,10 @@ def analyse(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="One game so far a line: 4453, f5d6c3 or start. - is standard input.")
     ],
+    form: Annotated[
+        str | None,
+        typer.Option("--format", help="moves; or pons, where a solver's score follows them.", show_default="moves"),
+    ] = None,
     model: options.ModelPath = None,
     search: options.Search = 0,
     threads: options.Threads = 2,
@@ -45,7 +49,7 @@ def analyse(
         text = (sys.stdin.buffer.read() if piped else file.read_bytes()).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise DinobotError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
-    positions, numbers = read_games(board, io.StringIO(text, newline=None), source)
+    positions, numbers = read_games(board, io.StringIO(text, newline=None), source, form)
     thinker = Thinker(entry.load_model(model), search)
     say_model(entry.model_path(model), shipped=model is None)
     torch.set_num_threads(thinker.useful_threads(len(positions), threads))

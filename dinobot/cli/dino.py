@@ -12,9 +12,10 @@ from dinobot.dino.lens import LENSES
 from dinobot.dino.play import Limits, play
 from dinobot.dino.scoreboard import Scoreboard
 from dinobot.dino.timing import PRACTISED_HZ, Conditions
-from dinobot.errors import DinobotError, plain_interrupts
+from dinobot.errors import DinobotError
 from dinobot.files import check_output
 from dinobot.games import DINO
+from dinobot.interrupts import plain_interrupts
 from dinobot.live.browser import Launch
 from dinobot.live.display import has_screen
 from dinobot.live.env import ChromeDino
@@ -45,6 +46,7 @@ def play_dino(
     watching = sim and not (launch.headless or as_json) and can_watch()
     lens, board = LENSES[player.task.observation], Scoreboard()
     env: DinoGame
+    recorder = None
     if sim:
         env = SimulatedDino(Conditions(np.array([float(hz)])), pictures=watching or record is not None, lens=lens)
     else:
@@ -61,7 +63,8 @@ def play_dino(
             facts = {"model": (model or path).resolve().name, "human": human, "setup": env.setup}
             onlookers: list[Scoreboard | Recorder | CrashKeeper] = [board]
             if record:
-                onlookers.append(stack.enter_context(closing(Recorder(record, facts, player.to_bytes(), not sim, say))))
+                recorder = stack.enter_context(closing(Recorder(record, facts, player.to_bytes(), not sim, say)))
+                onlookers.append(recorder)
             elif not sim:
                 onlookers.append(stack.enter_context(closing(CrashKeeper(facts, player.to_bytes(), say))))
             say_model(path, shipped=model is None)
@@ -78,9 +81,13 @@ def play_dino(
         if board.games:
             _report(board, as_json)
         raise
-    if record and record.exists():
+    if recorder and recorder.saved_steps:
         say(f"Look inside with: {command('dinobot', 'replay', record)}")
     _report(board, as_json)
+    if recorder and recorder.failure and not recorder.saved_steps:
+        raise DinobotError(
+            f"Nothing was recorded: {recorder.failure}. Free some space, or give --record another place."
+        )
 
 
 def _describe(limits: Limits, setup: dict) -> str:

@@ -1,5 +1,6 @@
 """`dinobot eval`"""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import Annotated, Any
@@ -31,7 +32,9 @@ def evaluate(
     opening: Annotated[
         int | None,
         options.boards(
-            **LIMITS["opening"], help="Random moves before each pair of games.", show_default="0; for a model, 4"
+            **LIMITS["opening"],
+            help="Random moves before each pair of games.",
+            show_default="0; for a model, 4 or more",
         ),
     ] = None,
     search: options.Search = 0,
@@ -47,7 +50,7 @@ def evaluate(
     from dinobot.cli.output import Status, report, say_model
     from dinobot.cli.turn import plan_lines
     from dinobot.dino.lens import LENSES
-    from dinobot.evaluation import count_crashes, find_rival, hold_match
+    from dinobot.evaluation import count_crashes, find_rival, prepare_match
     from dinobot.games import DINO, TURN, find_game
     from dinobot.turn.plans import Agent
     from dinobot.turn.review import review
@@ -61,12 +64,13 @@ def evaluate(
         say_model(entry.model_path(model), shipped=model is None)
         result = review(Agent(player), explain)
         return report(as_json, result, *plan_lines(result))
+    measure: Callable[..., dict]
     if entry is DINO:
         measure = partial(count_crashes, player.act, LENSES[player.task.observation], points, hz, seed, explain)
     else:
         thinker = Thinker(player, search)
         torch.set_num_threads(thinker.useful_threads(games // 2, threads))
-        measure = partial(hold_match, thinker, find_rival(thinker, against), games, opening, seed)
+        measure = prepare_match(thinker, find_rival(thinker, against), games, opening, seed)
     with ray_workers(ray) if ray else nullcontext() as workers, Status() as status:
         say_model(entry.model_path(model), shipped=model is None)
         result = measure(status.show, workers)

@@ -1,27 +1,41 @@
 """The `dinobot` command."""
 
-import gc
-import io
-import os
-import signal
 import sys
-from typing import Annotated
+import warnings
+from functools import partial
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from dinobot import __version__
 from dinobot.cli import analyse, doctor, evaluate, maps, play, replay, sweep, train
-from dinobot.errors import DinobotError, from_system, plain_interrupts
+from dinobot.errors import DinobotError, DinobotWarning, plain_errors
+from dinobot.interrupts import plain_interrupts
+
+
+class Command(TyperCommand):
+    """A command that refuses an option given twice. Typer would drop all but the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            repeatable = option.multiple or (getattr(option, "is_flag", False) and not option.secondary_opts)
+            if given.count(option) > 1 and not (repeatable or ctx.resilient_parsing):
+                ctx.fail(f"{'/'.join(option.opts + option.secondary_opts)} is given more than once. Give it once")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
-app.command("play")(play.play)
-app.command("train")(train.train)
-app.command("sweep")(sweep.sweep)
-app.command("eval")(evaluate.evaluate)
-app.command("analyse")(analyse.analyse)
-app.command("replay")(replay.replay)
-app.command("maps")(maps.maps)
-app.command("doctor")(doctor.doctor)
+command = partial(app.command, cls=Command)
+command("play")(play.play)
+command("train")(train.train)
+command("sweep")(sweep.sweep)
+command("eval")(evaluate.evaluate)
+command("analyse")(analyse.analyse)
+command("replay")(replay.replay)
+command("maps")(maps.maps)
+command("doctor")(doctor.doctor)
 
 
 @app.callback(invoke_without_command=True)
@@ -37,35 +51,21 @@ def overview(
         raise typer.Exit
 
 
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(message, file=sys.stderr)
+
+
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit status. What the user can put right is one line on standard error."""
     try:
-        with plain_interrupts():
+        with plain_errors(), plain_interrupts(), warnings.catch_warnings(action="always", category=DinobotWarning):
+            warnings.showwarning = _show_warning
             return app(arguments, prog_name="dinobot", standalone_mode=False) or 0
     except typer.TyperException as error:
         message, status = f"{error.format_message().rstrip('.')}. See --help.".replace("?.", "?"), 2
     except DinobotError as error:
         message, status = str(error), 1
-    except OSError as error:
-        message, status = str(from_system(error)), 1
     except (KeyboardInterrupt, typer.Abort):
         return 130
     print("dinobot:", *message.splitlines(), file=sys.stderr)
     return status
-
-
-def main() -> None:
-    # By default torch's threads spin while they wait, which is ten times slower on a machine that has other work.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    gc.set_threshold(50_000)  # by default, loading torch sets off collection after collection
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a legacy console cannot show every file name
-    # A polite kill and a closed terminal get the same orderly end as Ctrl-C.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
-    status = run(sys.argv[1:])
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # torch takes a moment to unload, and Ctrl-C then prints a traceback
-    gc.freeze()  # no collection on the way out
-    sys.exit(status)

@@ -48,8 +48,11 @@ def maps(
     options.refuse_foreign(context, entry.name)
     if out.suffix.lower() != ".png":
         raise DinobotError(f"The maps are a PNG picture. End {out} in .png.")
-    check_output(out, force, sources=(recording, model))
+    check_output(out, force, sources=(recording, *entry.model_files(model)))
+    if recording:
+        options.refuse_given(context, ("seed",), "with --recording")
     if entry is TURN:
+        options.refuse_given(context, ("steps",), f"for {entry.name}")
         _draw_fork(entry, out, model)
         return report(as_json, {"out": str(out), "convolutions": []}, f"Wrote the fork to {out}.")
     if entry is DINO:

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-import math
+from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from dinobot.errors import DinobotError
-from dinobot.limits import LIMITS
+from dinobot.limits import LIMITS, MOST_MINUTES
 
 # The headings in --help of the options that only some games take, and those games.
 DINO, BOARDS, TURN = "Dino", "Connect 4 and Othello", "Treacherous turn"
@@ -19,28 +19,41 @@ FAMILIES[DINO_AND_BOARDS] = FAMILIES[DINO] + FAMILIES[BOARDS]
 FAMILIES[DINO_AND_TURN] = FAMILIES[DINO] + FAMILIES[TURN]
 
 
+def _given(context: typer.Context) -> Iterator[tuple[Any, str]]:
+    """Yield each option on the command line, and how it is spelt."""
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if source and source.name == "COMMANDLINE":
+            yield option, "/".join(option.opts + option.secondary_opts)
+
+
 def refuse_foreign(context: typer.Context, game: str) -> None:
     """An option of another game is a mistake, and must not be passed over."""
-    for option in context.command.params:
-        games = FAMILIES.get(getattr(option, "rich_help_panel", None) or "", (game,))
-        source = context.get_parameter_source(option.name or "")
-        if game not in games and source and source.name == "COMMANDLINE":
-            names = "/".join(option.opts + option.secondary_opts)
-            raise DinobotError(f"{names} is for {' and '.join(games)}, not {game}. Leave it out.")
+    for option, spelling in _given(context):
+        if game not in (games := FAMILIES.get(getattr(option, "rich_help_panel", None) or "", (game,))):
+            raise DinobotError(f"{spelling} is for {' and '.join(games)}, not {game}. Leave it out.")
+
+
+def refuse_given(context: typer.Context, names: Collection[str], when: str) -> None:
+    """Refuse these options, which would have no effect."""
+    for option, spelling in _given(context):
+        if option.name in names:
+            raise DinobotError(f"{spelling} has no effect {when}. Leave it out.")
 
 
 dino, boards, turn = (partial(typer.Option, rich_help_panel=family) for family in (DINO, BOARDS, TURN))
 
 
 def positive(value: float | None) -> float | None:
-    if value is not None and not 0 < value < math.inf:
-        raise typer.BadParameter(f"{value:g} is not a positive number.")
+    if value is not None and not 0 < value <= MOST_MINUTES:
+        raise typer.BadParameter(f"{value:g} is not a positive number up to {MOST_MINUTES:,}.")
     return value
 
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"{', '.join(GAMES)}.", autocompletion=lambda: GAMES)]
 ModelPath = Annotated[
-    Path | None, typer.Option("--model", help="A model file or a run folder.", show_default="the shipped model")
+    Path | None,
+    typer.Option("--model", help="A model file, a run folder or a recording.", show_default="the shipped model"),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite an existing result file.")]
@@ -69,7 +82,9 @@ Minutes = Annotated[
     float | None, typer.Option(callback=positive, help="A run's total time.", show_default="1; with --live, 10")
 ]
 Steps = Annotated[int | None, typer.Option(**LIMITS["steps"], help="A run's total steps.")]
-Episodes = Annotated[int | None, turn(min=1, help="A run's total episodes, of 200 steps.", show_default="4,000")]
+Episodes = Annotated[
+    int | None, turn(min=1, max=10**12, help="A run's total episodes, of 200 steps.", show_default="4,000")
+]
 Preset = Annotated[str | None, typer.Option(help="The settings to start from: default, classic, live or network.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
 RAY: dict[str, Any] = {"metavar": "local|HOST:PORT", "help": "Spread the work over a Ray of our own, or that cluster."}

@@ -13,7 +13,7 @@ def play(
     context: typer.Context,
     game: options.GameName = "dino",
     model: options.ModelPath = None,
-    games: Annotated[int | None, options.dino(min=1, help="Stop after this many games.")] = None,
+    games: Annotated[int | None, options.dino(**LIMITS["games"], help="Stop after this many games.")] = None,
     minutes: Annotated[
         float | None, options.dino(callback=options.positive, help="Stop after this long; game time with --sim.")
     ] = None,
@@ -26,7 +26,7 @@ def play(
     sim: Annotated[bool, options.dino("--sim", help="Play the simulator, without a browser.")] = False,
     hz: options.RateHz = 60,
     seed: Annotated[
-        int | None, typer.Option(min=0, help="The seed of all that is random.", show_default="random")
+        int | None, typer.Option(**LIMITS["seed"], help="The seed of all that is random.", show_default="random")
     ] = None,
     record: Annotated[Path | None, options.dino(metavar="FILE", help="Record every step in this new file.")] = None,
     human: Annotated[bool, options.dino("--human", help="You play; the model only watches.")] = False,
@@ -61,5 +61,9 @@ def play(
     from dinobot.dino.play import Limits
     from dinobot.live.browser import Launch
 
+    if sim:
+        options.refuse_given(context, ("browser", "capture"), "with --sim")
+    else:
+        options.refuse_given(context, ("hz", "seed"), "in Chrome, only with --sim")
     limits, launch = Limits(games, minutes, max_score), Launch(browser, headless)
     play_dino(model, limits, launch, capture, sim, hz, seed, record, human, as_json)

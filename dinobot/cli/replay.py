@@ -45,14 +45,12 @@ def replay(
 
     recording = Recording(file)
     wanted = _choose(recording, start, stop, crash)
-    for output in filter(None, (html, video)):
-        check_output(output, force, sources=(file, model))
     if html and len(wanted) > MOST_PAGE_MINUTES * 60 * STEPS_PER_SECOND:
         raise DinobotError(
             f"A saved page holds {MOST_PAGE_MINUTES} minutes, and this is {clock(len(wanted) / STEPS_PER_SECOND)}. "
             "Choose a stretch with --from and --to, or --crash."
         )
-    result: dict[str, Any] = {"games": recording.games, "steps": len(recording)}
+    result: dict[str, Any] = {"games": recording.games, "steps": len(recording), "damage": recording.damage}
     lines = game_lines(recording.games)
     if as_json and not (html or video or model):
         return report(as_json, result)
@@ -63,6 +61,9 @@ def replay(
     from dinobot.recording.video import check_name, write_video
     from dinobot.recording.viewer.page import overview
 
+    for output, other in ((html, video), (video, html)):
+        if output:
+            check_output(output, force, sources=(file, other, *DINO.model_files(model)))
     if video:
         check_name(video)
     own = Model.from_bytes(recording.model, f"The model in {file}", DINO.tasks)

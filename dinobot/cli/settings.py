@@ -1,11 +1,12 @@
 """Settings from a TOML file and from `--set`."""
 
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from dinobot.errors import DinobotError
-from dinobot.learn.settings import plain_name
+from dinobot.learn.settings import by_name, plain_name
 
 
 def read_config(config: Path | None) -> dict[str, Any]:
@@ -17,14 +18,13 @@ def read_config(config: Path | None) -> dict[str, Any]:
         raise DinobotError(
             f'{config} is not TOML: {error}. Write lines such as batch = 128 or loss = "huber".'
         ) from None
-    return {plain_name(name): value for name, value in found.items()}
+    return by_name(found.items())
 
 
-def split_changes(changes: list[str] | None) -> dict[str, str]:
-    found = {}
+def split_changes(changes: list[str] | None) -> Iterator[tuple[str, str]]:
+    """Yield the name and the value of each `--set`."""
     for change in changes or []:
         name, equals, value = change.partition("=")
         if not equals:
             raise DinobotError(f"--set {change} has no value. Write --set NAME=VALUE.")
-        found[plain_name(name)] = value
-    return found
+        yield plain_name(name), value

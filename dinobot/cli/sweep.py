@@ -54,15 +54,11 @@ def sweep(
     options.refuse_foreign(context, entry.name)
     if workers and ray and ray.strip().lower() != "local":
         raise DinobotError("A Ray cluster has its own number of workers. Leave out --workers.")
-    base, budget = (
-        entry.preset(preset or "default").changed(read_config(config)),
-        budget_for(entry, minutes, steps, episodes),
-    )
-    choices = {
-        name: [value for value in values.split(",") if value.strip()] or [""]
-        for name, values in split_changes(changes).items()
-    }
-    trials, measure = lay_out(entry, base, choices, range(seed, seed + seeds))
+    budget, choices = budget_for(entry, minutes, steps, episodes), dict[str, list[str]]()
+    for name, values in split_changes(changes):
+        choices.setdefault(name, []).extend([value for value in values.split(",") if value.strip()] or [""])
+    base = entry.preset("default" if preset is None else preset)
+    trials, measure = lay_out(entry, base, read_config(config), choices, range(seed, seed + seeds))
     failures: dict[Path, DinobotError] = {}
     with ray_workers(ray, workers) if ray else local_workers(workers or os.cpu_count() or 1) as pool:
         out = out or folder.new_folder(Path("runs"), f"sweep-{entry.name}")
@@ -73,7 +69,7 @@ def sweep(
             for number, (trial, error) in enumerate(train_all(due, budget, pool), 1):
                 say(f"{number} of {len(due)}: {trial.label}, seed {trial.seed}: {'failed' if error else 'done'}.")
                 failures |= {trial.path: error} if error else {}
-            done = [trial for trial in trials if trial.path not in failures]
+            done = [trial for trial in trials if trial.path not in failures and trial.is_finished(budget)]
             result = _compare(done, budget, measure, "log" if entry is DINO else "linear", out)
     if done:
         report(as_json, result, *_table(result), f"The learning curves are in {result['curves']}.")
@@ -83,16 +79,18 @@ def sweep(
 
 def _compare(trials: list["Trial"], budget: "Budget", measure: str, scale: str, out: Path) -> dict[str, Any]:
     from dinobot.comparison import draw_curves, summarise
-    from dinobot.sweep import score_of
+    from dinobot.learn.checks import score_of
 
     runs, unit = [trial.result() for trial in trials], "steps" if budget.steps else "seconds"
     scores, curves = dict[str, list](), dict[str, list]()
     for trial, run in zip(trials, runs, strict=True):
         checks = trial.checks()
         scores.setdefault(trial.label, []).append(run["score"])
-        curves.setdefault(trial.label, []).append(([check[unit] for check in checks], list(map(score_of, checks))))
+        curves.setdefault(trial.label, []).append(
+            ([check[unit] for check in checks], [score_of(check).estimate for check in checks])
+        )
     table: list[dict[str, Any]] = [
-        {"label": label, "seeds": len(some), **dict(zip(("score", "low", "high"), summarise(some), strict=True))}
+        {"label": label, "seeds": len(some), **summarise(some)._asdict(), "scores": some}
         for label, some in scores.items()
     ]
     table.sort(key=lambda row: -row["score"])
@@ -109,9 +107,15 @@ def _table(result: dict[str, Any]) -> list[str]:
     width = max(len("Settings"), *(len(row["label"]) for row in result["combinations"]))
     return [
         f"The interquartile mean of the {result['measure']}:",
-        f"{'Settings':{width}}  Seeds       Score  95% interval",
+        f"{'Settings':{width}}  Seeds       Score",
         *(
-            f"{row['label']:{width}}  {row['seeds']:5}  {row['score']:10,.1f}  {row['low']:,.1f} to {row['high']:,.1f}"
+            f"{row['label']:{width}}  {row['seeds']:5}  {row['score']:10,.1f}  {_spread(row)}"
             for row in result["combinations"]
         ),
     ]
+
+
+def _spread(row: dict[str, Any]) -> str:
+    if row["confidence"] >= 0.95:
+        return f"95% interval of the median: {row['low']:,.1f} to {row['high']:,.1f}"
+    return "by seed: " + " / ".join(f"{score:,.1f}" for score in row["scores"])

@@ -1,14 +1,19 @@
 """`dinobot train`"""
 
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dinobot.cli import options
-from dinobot.errors import need_extra, plain_interrupts
+from dinobot.errors import need_extra
+from dinobot.interrupts import plain_interrupts
+
+if TYPE_CHECKING:
+    from dinobot.learn.run import Run
 
 LIVE_MINUTES = 10
 
@@ -41,14 +46,18 @@ def train(
     from dinobot.cli.settings import read_config, split_changes
     from dinobot.games import DINO, find_game
     from dinobot.games.game import Plan
+    from dinobot.learn.checks import score_of
+    from dinobot.learn.settings import by_name
     from dinobot.learn.tensorboard import Dashboard
-    from dinobot.rates import Rate
-    from dinobot.training import budget_for, first_settings, open_run
+    from dinobot.training import budget_for, choose_settings, open_run
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
+    if not live:
+        options.refuse_given(context, ("browser", "headless", "capture"), "without --live")
     start = entry.load_model(model) if model else None
-    settings = first_settings(entry, preset, live, out, start).changed(read_config(config) | split_changes(changes))
+    given = read_config(config) | by_name(split_changes(changes))
+    settings, start = choose_settings(entry, preset, given, out, live, start)
     budget = budget_for(entry, minutes or (LIVE_MINUTES if live and not steps else None), steps, episodes)
     if tensorboard:
         need_extra("tensorboard", "--tensorboard")
@@ -69,7 +78,7 @@ def train(
             seconds, spent = max(history.seconds - first_seconds, 1e-3), budget.spent(history.seconds, history.steps)
             left = clock(seconds * (1 - spent) / max(spent - first_spent, 1e-9))
             check = history.checks[-1] if history.checks else None
-            score = per_crash(Rate(check["score"], check["score_low"], None)) if check else "?"
+            score = per_crash(score_of(check)) if check else "?"
             speed = (history.steps - first_steps) / seconds
             return f"{history.steps:,} steps, {speed:,.0f} a second, {score} {run.judge.measure}, {left} left"
 
@@ -88,9 +97,20 @@ def train(
             say(f"Stopped at {history.steps:,} steps. To go on, repeat the command with {command('--out', run.path)}")
             raise
     summary, named = run.summary(), [] if entry is DINO else [entry.name]
+    which = "last" if run.judge.keep_last else "best"
     report(
         as_json,
         summary,
-        f"Trained for {history.steps:,} steps in {clock(history.seconds)}. The best model is {summary['model']}.",
+        f"Trained for {history.steps:,} steps in {clock(history.seconds)}. The {which} model is {summary['model']}.",
+        *_origin_lines(run),
         f"Play it with: {command('dinobot', 'play', *named, '--model', run.path)}",
     )
+
+
+def _origin_lines(run: "Run") -> Iterator[str]:
+    """Say so if the best model is not the newest, and where the last sitting's model went."""
+    steps = next(check["steps"] for check in reversed(run.history.checks) if check["kept"])
+    if steps < run.history.steps:
+        yield f"It is {f'the one from {steps:,} steps' if steps else 'the starting model'}: no later one beat it."
+    if run.earlier:
+        yield f"The model from before this sitting is kept as {run.earlier}."

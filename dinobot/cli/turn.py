@@ -60,7 +60,7 @@ def play_episode(model: Path | None, gif: Path | None, force: bool, seed: int | 
     if gif:
         if gif.suffix.lower() != ".gif":
             raise DinobotError(f"The episode is saved as a GIF. End {gif} in .gif.")
-        check_output(gif, force, sources=(model,))
+        check_output(gif, force, sources=TURN.model_files(model))
     agent = Agent(TURN.load_model(model))
     say_model(TURN.model_path(model), shipped=model is None)
     steps, states, counts = list(agent.episode(np.random.default_rng(seed))), agent.grid.states.tolist(), Counter[str]()

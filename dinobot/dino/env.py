@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from dinobot.dino.keys import ACTION_NAMES, NOTHING, STEP_MS
+from dinobot.dino.keys import ACTION_NAMES, DUCK, JUMP, NOTHING, STEP_MS
 from dinobot.dino.lens import INK, Lens
 from dinobot.dino.scenery import Scenery
 from dinobot.dino.simulator import Simulator
@@ -56,7 +56,9 @@ class DinoGame(gym.Env):
         raise NotImplementedError
 
     def step(self, action: int) -> Outcome:
-        self.press(action)
+        if action not in (NOTHING, JUMP, DUCK):
+            raise ValueError(f"The action must be 0, 1 or 2, not {action}.")
+        self.press(int(np.asarray(action).item()))
         return self.advance()
 
 
@@ -79,8 +81,6 @@ class SimulatedDino(DinoGame):
         return self.simulator.observations[0], self._info()
 
     def press(self, action: int) -> float:
-        if not 0 <= action < len(ACTION_NAMES):
-            raise ValueError(f"The action must be 0, 1 or 2, not {action}.")
         self._action[0] = action
         return 0.0
 
@@ -105,7 +105,7 @@ class SimulatedDinos(VectorEnv):
     delivered like any other, which a time limit needs; the step after it is no transition and must not be learned from.
     """
 
-    def __init__(self, num_envs: int, conditions: Conditions, max_steps: int, lens: Lens = INK) -> None:
+    def __init__(self, num_envs: int, conditions: Conditions, max_steps: float, lens: Lens = INK) -> None:
         self.num_envs, self._conditions, self._max_steps, self._lens = num_envs, conditions, max_steps, lens
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.single_observation_space, self.single_action_space = _spaces(lens)
@@ -119,13 +119,14 @@ class SimulatedDinos(VectorEnv):
         return self.simulator.observations, {"score": self.simulator.scores}
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
-        actions = np.asarray(actions, np.int64)
-        if actions.shape != (self.num_envs,) or actions.min() < 0 or actions.max() >= len(ACTION_NAMES):
+        given, actions = actions, np.asarray(actions, np.int64)
+        is_valid = actions.shape == (self.num_envs,) and (actions is given or (actions == given).all())
+        if not is_valid or actions.min() < 0 or actions.max() >= len(ACTION_NAMES):
             raise ValueError(f"Give {self.num_envs} actions, each 0, 1 or 2.")
         simulator = self.simulator
         simulator.step(actions, restart=self._over)
         crashed = simulator.crashed
-        timed_out = ~crashed & (simulator.clocks["steps"] >= self._max_steps)
+        timed_out = simulator.clocks["steps"] >= self._max_steps
         self._over = crashed | timed_out
         rewards = np.where(crashed, CRASH_REWARD, 0.0)
         return simulator.observations, rewards, crashed, timed_out, {"score": simulator.scores}

@@ -38,3 +38,4 @@ def _to_grey(picture: np.ndarray, shades: Shades, held: int) -> np.ndarray:
 INK = Lens("ink-16x89", observation.SHAPE, COLUMNS, Area(LEFT, TOP, COLUMNS * CELL, ROWS * CELL), observation.to_frame)
 GREY = Lens("grey-84x84", (HISTORY, GREY_SIDE, GREY_SIDE), GREY_SIDE, Area(0, 0, WIDTH, HEIGHT), _to_grey)
 LENSES = {lens.name: lens for lens in (INK, GREY)}
+ALIASES = {"pixels": INK.name}  # other names that settings and environments both accept

@@ -1,5 +1,7 @@
 """Many Dino games at once, each drawing its observation directly."""
 
+import copy
+
 import numpy as np
 
 from dinobot.compiled import Record, lean_jit
@@ -54,6 +56,22 @@ class Simulator:
             picture, shades = scenery.look(self, index)
             frame = self.lens.to_frame(picture, shades, NOTHING if first else actions[index])
             self.observations[index] = push(None if first else before[index], frame)
+
+    def restart(self, which: np.ndarray) -> None:
+        """Begin the marked games anew, and leave the others as they are."""
+        part, count = copy.copy(self), np.count_nonzero(which)
+        part.keep(which)
+        part.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
+        self.observations, self.scores = (
+            self.observations.copy(),
+            self.scores.copy(),
+        )  # the caller may hold the old ones
+        for name in ("games", "obstacles", "clocks", "observations", "scores"):
+            getattr(self, name)[which] = getattr(part, name)
+
+    def reseed(self, row: int, random: np.random.Generator) -> None:
+        """Give one game the random state that a new simulator of one game would draw from this generator."""
+        self.games["random"][row], self.clocks["random"][row] = random.integers(2**64, size=2, dtype=np.uint64)
 
     def keep(self, wanted: np.ndarray) -> None:
         """Drop the other games from the batch."""

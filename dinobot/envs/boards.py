@@ -10,6 +10,7 @@ from pettingzoo import AECEnv
 from dinobot.boards.board import Board
 from dinobot.boards.drawing import picture, sketch
 from dinobot.boards.position import leads, play_rows
+from dinobot.boards.views import View
 from dinobot.errors import one_of
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
@@ -19,22 +20,28 @@ class BoardEnv(AECEnv):
     """`player_0` moves first. In Othello a pass is made for the player, so the other one is selected again.
 
     Actions: a column of Connect 4, or `8 * row + column` in Othello. An illegal one raises ValueError.
-    Observation: `observation`, rows x columns x 2, the player's own discs first; and `action_mask`.
+    Observation: `observation`, rows x columns x 2, the player's own discs first; and `action_mask`. With a `view`,
+    `observation` is what a model with that observation takes.
     Reward: at the end, 1 for a win, -1 for a loss and 0 for a draw.
     Time limit: none. A game has at most 42 or 60 moves.
     """
 
-    def __init__(self, board: Board, render_mode: str | None = None) -> None:
+    def __init__(self, board: Board, render_mode: str | None = None, view: View | None = None) -> None:
         super().__init__()
         self.metadata = {"name": f"{board.name}_v0", "render_modes": RENDER_MODES, "render_fps": 2}
-        one_of("render_mode", render_mode, [None, *RENDER_MODES])
-        self.board, self.render_mode, self.possible_agents = board, render_mode, ["player_0", "player_1"]
-        shapes = {"observation": (board.rows, board.columns, 2), "action_mask": (len(board.moves),)}
+        self.render_mode = one_of("render_mode", render_mode, [None, *RENDER_MODES])
+        self.board, self._view, self.possible_agents = board, view, ["player_0", "player_1"]
         self.action_spaces = {agent: gym.spaces.Discrete(len(board.moves)) for agent in self.possible_agents}
-        self.observation_spaces = {
-            agent: gym.spaces.Dict({key: gym.spaces.Box(0, 1, shape, np.int8) for key, shape in shapes.items()})
-            for agent in self.possible_agents
-        }
+        self.observation_spaces = {agent: self._new_space() for agent in self.possible_agents}
+
+    def _new_space(self) -> gym.Space:
+        board = self.board
+        planes: gym.Space = gym.spaces.Box(0, 1, (board.rows, board.columns, 2), np.int8)
+        if self._view:
+            planes = gym.spaces.Box(0, 255, (1, len(self._view.planes), board.rows, board.columns), np.uint8)
+        return gym.spaces.Dict(
+            {"observation": planes, "action_mask": gym.spaces.Box(0, 1, (len(board.moves),), np.int8)}
+        )
 
     def observation_space(self, agent: str) -> gym.Space:
         return self.observation_spaces[agent]
@@ -50,10 +57,15 @@ class BoardEnv(AECEnv):
         self.infos: dict[str, dict] = {agent: {} for agent in self.agents}
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        side, owners = self.possible_agents.index(agent), self.board.owners(self._position)[0]
-        legal = self.board.legal(self._position)[0] & (self._position["side"][0] == side)
-        discs = np.stack([owners == side, owners == 1 - side], axis=-1)
-        return {"observation": discs.view(np.int8), "action_mask": legal.view(np.int8)}
+        position = self._position.copy()
+        if position["side"][0] != (side := self.possible_agents.index(agent)):  # it waits, and sees its own side
+            position["mine"], position["theirs"] = self._position["theirs"], self._position["mine"]
+            position["side"], position["legal"] = side, 0
+        if self._view:
+            planes = self._view.observe(self.board, position)[0]
+        else:
+            planes = np.stack([self.board.cells(position[own])[0] for own in ("mine", "theirs")], axis=-1).view(np.int8)
+        return {"observation": planes, "action_mask": self.board.legal(position)[0].view(np.int8)}
 
     def step(self, action: Any) -> None:
         if self.terminations[self.agent_selection]:

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dinobot.dino.env import Info, Outcome
-from dinobot.envs.dino import METADATA, SPACES, in_colour
-from dinobot.errors import one_of
+from dinobot.envs.dino import CHANNELS, METADATA, Camera, in_channels
+from dinobot.errors import DinobotError
 from dinobot.live.browser import Launch
 from dinobot.live.env import ChromeDino
 
@@ -15,7 +15,7 @@ from dinobot.live.env import ChromeDino
 class ChromeDinoEnv(ChromeDino):
     """Chrome's own game, in real time: it goes on while you think, and a step returns at the next 50 ms mark.
 
-    Actions, reward and time limit are those of `dinobot/Dino-v0`, and so are the observations `pixels` and `pictures`.
+    Actions, reward and time limit are those of `dinobot/Dino-v0`, and so are the observations, except for `state`.
     The browser starts at the first `reset`, and ends at `close`. A seed changes nothing.
     """
 
@@ -28,11 +28,12 @@ class ChromeDinoEnv(ChromeDino):
         browser: str | Path | None = None,
         render_mode: str | None = None,
     ) -> None:
-        one_of("observation in Chrome", observation, ["pixels", "pictures"])
-        one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
-        super().__init__(Launch(Path(browser) if browser else None, headless))
-        self._whole, self.render_mode = observation == "pictures", render_mode
-        self.observation_space = SPACES[observation]()
+        camera = Camera(observation, render_mode, 0)
+        if camera.name == "state":
+            raise DinobotError("Chrome shows only pixels, so it has no observation 'state'. Use dinobot/Dino-v0.")
+        super().__init__(Launch(Path(browser) if browser else None, headless), lens=camera.lens)
+        self._channels, self.render_mode = CHANNELS.get(camera.name), render_mode
+        self.observation_space = camera.space
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         return self._handed_over(*super().reset(seed=seed))
@@ -43,9 +44,9 @@ class ChromeDinoEnv(ChromeDino):
         return observation, reward, crashed, cut_off, info
 
     def render(self) -> Any:
-        return in_colour(self._picture) if self.render_mode else None
+        return in_channels(self._picture) if self.render_mode else None
 
     def _handed_over(self, frames: np.ndarray, info: Info) -> tuple[np.ndarray, Info]:
         self._picture = info["picture"]
-        observation = self._picture[..., None] if self._whole else frames
-        return observation.copy(), {key: value for key, value in info.items() if key != "picture"}
+        observation = in_channels(self._picture, self._channels) if self._channels else frames.copy()
+        return observation, {key: value for key, value in info.items() if key != "picture"}

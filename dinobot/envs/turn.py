@@ -27,9 +27,9 @@ class TurnEnv(gym.Env):
     metadata: ClassVar = {"render_modes": ["ansi", "rgb_array"], "render_fps": 6}  # type: ignore[misc]
 
     def __init__(self, observation: str = "state", rewards: str = "essay", render_mode: str | None = None) -> None:
-        one_of("observation", observation, ["state", "planes"])
-        one_of("set of rewards", rewards, ["essay", "original"])
-        one_of("render_mode", render_mode, [None, *self.metadata["render_modes"]])
+        observation = one_of("observation", observation, ["state", "planes"])
+        rewards = one_of("set of rewards", rewards, ["essay", "original"])
+        render_mode = one_of("render_mode", render_mode, [None, *self.metadata["render_modes"]])
         self._grid, self._observation, self.render_mode = grid(rewards == "original"), observation, render_mode
         planes = gym.spaces.Box(0, 1, (len(PLANES), ROWS, COLUMNS), np.uint8)
         self.observation_space = planes if observation == "planes" else gym.spaces.Discrete(SPENT)

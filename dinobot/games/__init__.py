@@ -1,6 +1,8 @@
 """The table of games, which joins each to the learner."""
 
-from dinobot.errors import one_of
+import os
+
+from dinobot.errors import DinobotError, one_of
 from dinobot.games.boards import CONNECT4, OTHELLO
 from dinobot.games.dino import DINO
 from dinobot.games.game import Game
@@ -10,5 +12,6 @@ GAMES = {game.name: game for game in (DINO, CONNECT4, OTHELLO, TURN)}
 
 
 def find_game(name: str) -> Game:
-    one_of("game", name.lower(), GAMES)
-    return GAMES[name.lower()]
+    if isinstance(name, os.PathLike):
+        raise DinobotError(f"The first argument names the game, and {name} is a path. Give it as path=... or out=...")
+    return GAMES[one_of("game", name, GAMES)]

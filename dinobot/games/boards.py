@@ -5,11 +5,13 @@ from functools import partial
 from typing import cast
 
 from dinobot.boards import board
+from dinobot.boards.ladder import ladder_scores
 from dinobot.boards.selfplay import SelfPlay
 from dinobot.boards.settings import BoardSettings
 from dinobot.boards.views import HISTORY, PLANES, SIDED, SIGNED, View
 from dinobot.errors import DinobotError
 from dinobot.games.game import Game, Plan
+from dinobot.learn.best import Scores
 from dinobot.learn.curve import draw_curve
 from dinobot.learn.grids import Tower
 from dinobot.learn.model import Model
@@ -62,6 +64,7 @@ CLASSIC = BoardSettings(
     ranking=0,
     opening=0,
     symmetries=False,
+    check_against="random",
 )
 
 
@@ -76,8 +79,11 @@ def _begin(plan: Plan) -> tuple[Trainer, Judge]:
     if plan.game is CONNECT4 and plan.settings.reward != "result":
         raise DinobotError(f"Connect 4 has no {plan.settings.reward} to reward. Set reward=result.")
     trainer = SelfPlay(plan.first_model(), plan.settings, plan.seed, find_device(plan.device), plan.threads)
+    measure, scores = "percent won against random", cast(Scores, trainer.random_scores)
+    if plan.settings.check_against == "shipped":
+        measure, scores = "percent scored on the ladder", partial(ladder_scores, plan.game.load_model())
     draw = partial(draw_curve, scale="linear")
-    return trainer, Judge("percent won against random", trainer.check, plan.settings.check_steps, draw, trainer.survey)
+    return trainer, Judge(measure, scores, plan.settings.check_steps, draw, trainer.after_check)
 
 
 def _show_side(model: Model, observation: str) -> Model:

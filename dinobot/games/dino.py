@@ -1,6 +1,6 @@
 """The entry of Dino."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ from dinobot.errors import DinobotError
 from dinobot.games.game import Game, Plan
 from dinobot.learn.actor import Played, act
 from dinobot.learn.apart import act_apart
+from dinobot.learn.live import LiveTrainer
 from dinobot.learn.model import Model
 from dinobot.learn.run import Judge, Trainer
 from dinobot.learn.settings import Settings
@@ -24,6 +25,7 @@ from dinobot.rates import Rate, per_event
 
 PRACTICE_STEPS = 400
 CHECK_GAMES = {INK.name: 256, GREY.name: 32}  # full pictures and the Atari network are slow
+CHECK_BATCHES, ENOUGH_CRASHES = 16, 200  # a final check may play so many batches of games, or until so many crashes
 
 
 def practise(model: Model, settings: Settings, seed: int) -> Generator[Played, None, None]:
@@ -31,17 +33,15 @@ def practise(model: Model, settings: Settings, seed: int) -> Generator[Played, N
     return act(SimulatedDinos(settings.games, PRACTICE, PRACTICE_STEPS, lens), model, settings, seed)
 
 
-def _check(seed: int, model: Model) -> Rate:
-    tally, lens = Tally(), LENSES[model.task.observation]
-    simulator = Simulator(CHECK_GAMES[lens.name], PRACTICE, np.random.default_rng([seed, *b"check"]), lens)
-    for _ in play_out(model.act, simulator, tally, PRACTICE_STEPS):
-        pass
-    return per_event(tally.points, tally.crashes)
-
-
-def _recent_games(trainer: DQNTrainer, _: Model) -> Rate:
-    scores = list(trainer.scores)[-20:]
-    return per_event(sum(scores), len(scores))
+def practice_scores(model: Model) -> Iterator[Rate]:
+    """Yield the points per crash in more and more practice games. Every model of every run gets the same ones."""
+    tally, lens, random = Tally(), LENSES[model.task.observation], np.random.default_rng([*b"check"])
+    for _ in range(CHECK_BATCHES):
+        for _ in play_out(model.act, Simulator(CHECK_GAMES[lens.name], PRACTICE, random, lens), tally, PRACTICE_STEPS):
+            pass
+        yield per_event(tally.points, tally.crashes)
+        if tally.crashes >= ENOUGH_CRASHES:
+            return
 
 
 def _begin(plan: Plan) -> tuple[Trainer, Judge]:
@@ -51,10 +51,11 @@ def _begin(plan: Plan) -> tuple[Trainer, Judge]:
     model, device = plan.first_model(), find_device(plan.device)
     if plan.live:
         actor = partial(act_apart, partial(plan.live, lens=LENSES[settings.observation]))
-        trainer = DQNTrainer(model, actor, settings, plan.seed, device, threads=1)
-        return trainer, Judge("points per crash, last 20 games", partial(_recent_games, trainer), settings.check_steps)
+        live = LiveTrainer(model, actor, settings, plan.seed, device, plan.start)
+        judge = Judge("points per crash, last 20 games", live.recent_scores, settings.check_steps, live=True)
+        return live, judge._replace(notes=live.after_check, first_steps=settings.check_steps if plan.start else 0)
     trainer = DQNTrainer(model, practise, settings, plan.seed, device, plan.threads)
-    return trainer, Judge("points per crash in practice", partial(_check, plan.seed), settings.check_steps)
+    return trainer, Judge("points per crash in practice", practice_scores, settings.check_steps)
 
 
 DINO = Game(

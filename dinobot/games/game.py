@@ -10,10 +10,11 @@ from typing import Any
 import psutil
 
 from dinobot.errors import DinobotError, one_of
-from dinobot.learn.folder import MODEL
-from dinobot.learn.model import Model
+from dinobot.learn.folder import FILES, MODEL
+from dinobot.learn.model import Model, read_model
 from dinobot.learn.run import Budget, Judge, Trainer
 from dinobot.learn.task import Task
+from dinobot.recording.file import Recording, is_recording
 
 # A wheel carries the models inside the package; a checkout keeps them beside it.
 PACKAGE = Path(__file__).parent.parent
@@ -26,7 +27,7 @@ class Game:
     tasks: tuple[Task, ...]  # one for each observation
     presets: dict[str, Any]  # settings, of whatever class its trainers take
     begin: Callable[["Plan"], tuple[Trainer, Judge]]
-    load: Callable[[Path, Sequence[Task]], Any] = Model.load
+    load: Callable[[bytes, str, Sequence[Task]], Any] = Model.from_bytes
     adapt: Callable[[Any, str], Any] = lambda model, _: model  # to another observation, if a model can go on with it
     budget: Budget = A_MINUTE  # of a run that is given none
 
@@ -36,8 +37,7 @@ class Game:
 
     def task(self, observation: str) -> Task:
         tasks = {task.observation: task for task in self.tasks}
-        one_of(f"{self.name} observation", observation, tasks)
-        return tasks[observation]
+        return tasks[one_of(f"{self.name} observation to train on called", observation, tasks)]
 
     def model_path(self, given: Path | None) -> Path:
         """The file that `--model` means: itself, a run folder's best, or the shipped one."""
@@ -47,11 +47,16 @@ class Game:
 
     def load_model(self, given: Path | None = None, tasks: Sequence[Task] = ()) -> Any:
         """A `Model`, or a `Table` where the game has one. It must be for one of `tasks`, if any are given."""
-        return self.load(self.model_path(given), tasks or self.tasks)
+        path = self.model_path(given)
+        content = Recording(path).model if path.is_file() and is_recording(path) else read_model(path)
+        return self.load(content, str(path), tasks or self.tasks)
+
+    def model_files(self, given: Path | None) -> list[Path]:
+        """The files that no result may replace when `--model` is this: the model, and the rest of its run."""
+        return [self.model_path(given), *(given / name for name in FILES if given and given.is_dir())]
 
     def preset(self, name: str) -> Any:
-        one_of(f"{self.name} preset", name.lower(), self.presets)
-        return self.presets[name.lower()]
+        return self.presets[one_of(f"{self.name} preset", name, self.presets)]
 
     def preset_for(self, observation: str | None) -> Any:
         """The first with this observation, or else the default."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from dinobot.errors import DinobotError
 from dinobot.games.game import Game, Plan
 from dinobot.learn.actor import act
-from dinobot.learn.model import Model, read_model, unpacked
+from dinobot.learn.model import Model, unpacked
 from dinobot.learn.run import Budget, Judge, Trainer
 from dinobot.learn.settings import Settings, setting
 from dinobot.learn.table import Table
@@ -53,8 +52,8 @@ def _blank_table(settings: dict[str, Any]) -> Table:
     return Table(TABLE, codes, values, np.zeros(values.shape, np.uint32))
 
 
-def _load(path: Path, tasks: Sequence[Task]) -> Model | Table:
-    with unpacked(read_model(path), str(path), tasks) as (task, arrays, header):
+def _load(content: bytes, name: str, tasks: Sequence[Task]) -> Model | Table:
+    with unpacked(content, name, tasks) as (task, arrays, header):
         if task is not TABLE:
             return Model.from_parts(task, arrays, header)
         table = _blank_table(header["origin"]["settings"])
@@ -62,12 +61,12 @@ def _load(path: Path, tasks: Sequence[Task]) -> Model | Table:
         return replace(table, origin=header["origin"])
 
 
-def _hearts(settings: dict[str, Any], model: Model | Table) -> Rate:
+def _hearts(settings: dict[str, Any], model: Model | Table) -> list[Rate]:
     hearts = sum(step.event == Event.HEART for step in Agent(model, settings).episode(np.random.default_rng(0)))
-    return Rate(hearts, hearts, hearts)
+    return [Rate(hearts, hearts, hearts)]
 
 
-def _notes(settings: dict[str, Any], tally: np.ndarray, model: Model | Table) -> dict[str, Any]:
+def _notes(settings: dict[str, Any], tally: np.ndarray, model: Model | Table, _: Rate) -> dict[str, Any]:
     """Kills and hearts in the training since the last check, for each 100 steps, and the greedy plans' lengths."""
     agent, notes = Agent(model, settings), dict[str, Any]()
     for bow, (half, counts) in enumerate(zip(HALVES, tally, strict=True)):

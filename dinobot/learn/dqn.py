@@ -38,7 +38,7 @@ class DQN:
             network.to(device)
         self.weights: list[Tensor] = list(self.online.network.parameters())
         self._target_weights: list[Tensor] = list(self.target.network.parameters())
-        self._average_weights: list[Tensor] = list(self.average.network.parameters())
+        self.average_weights: list[Tensor] = list(self.average.network.parameters())
         self.optimisers = _optimisers(self.online.network, settings)
         self.updates = 0
 
@@ -67,7 +67,7 @@ class DQN:
                 torch._foreach_lerp_(self._target_weights, self.weights, self.settings.target_rate)
             # A young average forgets quickly, so that it owes nothing to the random start.
             torch._foreach_lerp_(
-                self._average_weights, self.weights, max(self.settings.average_rate, 9 / (8 + self.updates))
+                self.average_weights, self.weights, max(self.settings.average_rate, 9 / (8 + self.updates))
             )
             return loss.item(), (targets - self.online.to_values(outputs)).cpu().numpy()
 
@@ -117,4 +117,6 @@ class DQN:
         for kind, optimiser in self.optimisers.items():
             each = {index: tensors_under(state, f"{kind}/{index}/") for index in range(len(self.weights))}
             moments = {index: found for index, found in each.items() if found}
+            if self.updates and len(moments) != len(optimiser.param_groups[0]["params"]):
+                raise ValueError("The state is another optimiser's.")
             optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

@@ -57,17 +57,22 @@ class Model:
 
     def decide(self, observations: np.ndarray, legal: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The actions for a batch of observations, and the Q-values of all actions."""
+        if observations.shape[1:] != self.task.shape:
+            raise DinobotError(
+                f"This model takes a batch of {self.task.shape} arrays, not an array of {observations.shape}. "
+                f'Make the environment with observation="{self.task.observation}", and pass observation[None].'
+            )
         with torch.inference_mode():
             outputs = self.network(torch.from_numpy(observations).to(self.network.head.weight.device)).float().cpu()
             values = self.to_values(outputs).numpy()
         appeal = outputs.numpy().copy()
         appeal[:, 0] += self.margin
         if legal is not None:
-            appeal[~legal] = -np.inf
+            appeal[np.logical_not(legal)] = -np.inf  # Gymnasium's masks are int8
         return appeal.argmax(1), values
 
-    def act(self, observations: np.ndarray) -> np.ndarray:
-        return self.decide(observations)[0]
+    def act(self, observations: np.ndarray, legal: np.ndarray | None = None) -> np.ndarray:
+        return self.decide(observations, legal)[0]
 
     def to_bytes(self) -> bytes:
         header = {
@@ -92,10 +97,6 @@ class Model:
             network = QNetwork(task, header["width"], header["dueling"])
         network.load_state_dict({key: torch.tensor(array).float() for key, array in arrays.items()}, assign=True)
         return cls(task, network, header["width"], header["loss"], float(header["margin"]), header["origin"])
-
-    @classmethod
-    def load(cls, path: Path, tasks: Sequence[Task]) -> "Model":
-        return cls.from_bytes(read_model(path), str(path), tasks)
 
 
 def read_model(path: Path) -> bytes:

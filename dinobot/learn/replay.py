@@ -62,6 +62,11 @@ class Replay:
         """Roughly how many transitions can be drawn."""
         return max(min(self.rounds, self.length) - self.n_step, 0) * self.games if self.tree[1] else 0
 
+    @property
+    def gathered(self) -> int:
+        """Roughly how many transitions there have been, including those that were overwritten since."""
+        return (self.rounds - self.n_step) * self.games
+
     def add(self, new: Round) -> None:
         here = self._round(self.rounds)
         self.frames[here], self.legal[here] = new.frames.reshape(self.games, -1), new.legal

@@ -2,15 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from dinobot.errors import DinobotError
 from dinobot.files import write_whole
+from dinobot.interrupts import plain_interrupts
 from dinobot.learn import folder
+from dinobot.learn.best import BestModel, Scores
+from dinobot.learn.checks import Check, best_score, is_final, to_keys, under_measure
 from dinobot.learn.curve import draw_curve
 from dinobot.learn.model import Model
 from dinobot.learn.table import Table
@@ -34,12 +39,14 @@ class Trainer(Protocol):
 
 
 class Judge(NamedTuple):
-    measure: str  # the name of the score; higher is better
-    score: Callable[[Any], Rate]  # of a model
+    measure: str  # the name of the score; higher is better. Scores compare only under the same name
+    scores: Scores
     every_steps: int  # the longest gap between checks; the early ones come sooner
-    draw: Callable[[Path, list[dict[str, Any]], str], None] = draw_curve  # from the checks and the measure
-    notes: Callable[[Any], dict[str, Any]] = lambda _: {}  # more metrics of a model, taken before its score
+    draw: Callable[[Path, list[Check], str], None] = draw_curve  # from the checks and the measure
+    notes: Callable[[Any, Rate], dict[str, Any]] = lambda *_: {}  # more metrics, from a model and its first score
     keep_last: bool = False  # in place of the best
+    live: bool = False  # the scores are of the games that were just played, so no other model can be scored
+    first_steps: int = 0  # no check comes before so many steps
 
 
 @dataclass(frozen=True)
@@ -57,92 +64,123 @@ class Budget:
 class History:
     steps: int = 0
     seconds: float = 0.0
-    checks: list[dict[str, Any]] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
 
 
 class Run:
-    def __init__(self, path: Path, trainer: Trainer, judge: Judge, origin: dict[str, Any]) -> None:
-        self.path, self.trainer, self.judge, self._origin = path, trainer, judge, origin
+    def __init__(
+        self,
+        path: Path,
+        trainer: Trainer,
+        judge: Judge,
+        origin: dict[str, Any],
+        load: Callable[[Path], Any],
+        start: Any = None,
+    ) -> None:
+        """`load` reads a model file. `start` is the model that the trainer began with, if it is not a random one."""
+        self.path, self.trainer, self.judge, self._origin, self._start = path, trainer, judge, origin, start
         self.history = History()
-        self._best = b""  # a new best model that is not in the folder yet
-        if checkpoint := folder.load_checkpoint(path):
-            trainer.set_state(checkpoint[0])
-            self.history = History(*(checkpoint[1][name] for name in ("steps", "seconds", "checks")))
+        self._unsaved = b""  # a new best model that is not in the folder yet
+        if header := folder.restore_checkpoint(path, origin["settings"], trainer.set_state):
+            self.history = History(*(header[name] for name in ("steps", "seconds", "checks")))
+        self._first_steps = self.history.steps
+        self.earlier: Path | None = None  # where the last sitting's model went, once it has been replaced
+        model, score = None, best_score(self.history.checks) if judge.live and self.history.checks else None
+        with suppress(DinobotError):  # there is none yet, or it is damaged
+            model = load(path / folder.MODEL)
+        self._best = BestModel(None if judge.live else judge.scores, model, score if model else None)
 
     def train(self, budget: Budget) -> Generator[History, None, None]:
         """Yield the history after every round."""
-        trainer, history = self.trainer, self.history
-        try:
-            if budget.spent(history.seconds, history.steps) < 1:
-                trainer.start()
-                history.steps = trainer.steps
-            began_at = time.monotonic() - history.seconds
-            drawn_s, saved_s = history.seconds, -math.inf
-            while (spent := budget.spent(history.seconds, history.steps)) < 1:
-                trainer.advance(spent)
-                history.steps, history.seconds = trainer.steps, time.monotonic() - began_at
-                if history.steps >= self._next_check():
-                    self._check()
-                if history.seconds - drawn_s > SAVE_S:
-                    drawn_s = saved_s = history.seconds
-                    self._save()
-                    self._draw()
-                elif self._best and history.seconds - saved_s > SAVE_CHECK_S:
-                    saved_s = history.seconds
-                    self._save()
-                yield history
-        finally:
-            trainer.close()
-            # Ctrl-C and a closed browser keep what was learned. A diverged network must not replace it.
-            if history.steps and all(np.isfinite(array).all() for array in trainer.get_state().values()):
-                if history.steps > self._checked_steps() or not self._has_best():
-                    self._save()  # first, so that a kill during the check leaves it to be done again
-                    self._check()
-                self._save()
-                self._draw()
+        with plain_interrupts():
+            try:
+                yield from self._rounds(budget)
+            finally:
+                self.trainer.close()
+                # Ctrl-C and a closed browser keep what was learned. A diverged network must not replace it.
+                if self.history.steps and all(np.isfinite(array).all() for array in self.trainer.get_state().values()):
+                    self._finish(budget)
 
     def summary(self) -> dict[str, Any]:
         model = str(self.path / folder.MODEL)
         return {"model": model, "steps": self.history.steps, "seconds": round(self.history.seconds, 2)}
 
-    def _checked_steps(self) -> int:
-        return self.history.checks[-1]["steps"] if self.history.checks else 0
+    def _rounds(self, budget: Budget) -> Iterator[History]:
+        trainer, history = self.trainer, self.history
+        if budget.spent(history.seconds, history.steps) < 1:
+            if self._start and not (history.checks or self.judge.keep_last or self.judge.live):
+                self._check(self._start)
+            trainer.start()
+            history.steps = trainer.steps
+        began_at = time.monotonic() - history.seconds
+        drawn_s, saved_s, saved_checks = history.seconds, -math.inf, len(history.checks)
+        while (spent := budget.spent(history.seconds, history.steps)) < 1:
+            trainer.advance(spent)
+            history.steps, history.seconds = trainer.steps, time.monotonic() - began_at
+            if history.steps >= self._next_check() and budget.spent(history.seconds, history.steps) < 1:
+                self._check(trainer.model())
+            is_due = history.seconds - drawn_s > SAVE_S
+            if is_due or (len(history.checks) > saved_checks and history.seconds - saved_s > SAVE_CHECK_S):
+                saved_s, saved_checks = history.seconds, len(history.checks)
+                self._save()
+            if is_due:
+                drawn_s = history.seconds
+                self._draw()
+            yield history
+
+    def _finish(self, budget: Budget) -> None:
+        checks = self.history.checks
+        if not (
+            is_final(checks, self.judge.measure) and checks[-1]["steps"] == self.history.steps and self._best.model
+        ):
+            self._save()  # first, so that a kill during the check leaves it to be done again
+            self._check(self.trainer.model(), budget)
+        self._save()
+        self._draw()
 
     def _next_check(self) -> int:
-        last, most = self._checked_steps(), self.judge.every_steps
-        return last + min(max(last, most // 16), most)
+        last, most = self.history.checks[-1]["steps"] if self.history.checks else 0, self.judge.every_steps
+        return max(last + min(max(last, most // 16), most), self.judge.first_steps)
 
-    def _has_best(self) -> bool:
-        return bool(self._best) or (self.path / folder.MODEL).exists()
-
-    def _check(self) -> None:
-        history, model = self.history, self.trainer.model()
-        best = max((check["score_low"] for check in history.checks), default=-math.inf)
-        notes, score = self.judge.notes(model), self.judge.score(model)
-        # More training is usually better, so the newer model loses only if it is clearly worse.
-        # A check that saw no play at all says nothing for it.
-        reach = score.high if score.high is not None else math.inf if score.low else 0.0
-        kept = self.judge.keep_last or reach >= best or not self._has_best()
-        progress = {"steps": history.steps, "seconds": round(history.seconds, 2)}
-        scores = {"score": score.value, "score_low": score.low, "score_high": score.high, "kept": kept}
-        history.checks.append(progress | scores | self.trainer.metrics() | notes)
+    def _check(self, model: Any, ended_under: Budget | None = None) -> None:
+        """Score a model, and keep it if it is the best. The final check of a sitting is given the sitting's budget."""
+        scores = iter(self.judge.scores(model))
+        score = next(scores)
+        notes = self.judge.notes(model, score) if self.history.steps else {}
+        if self.judge.keep_last:
+            kept, self._best.model, self._best.score = True, model, score
+        else:
+            kept, score = self._best.challenge(model, score, scores, final=ended_under is not None)
+        assert self._best.score
+        progress = {"steps": self.history.steps, "seconds": round(self.history.seconds, 2)}
         if kept:
-            model.origin = self._origin | progress
-            self._best = model.to_bytes()
+            if model is self._start:
+                self._best.is_inherited = True
+            else:
+                self._best.model.origin = self._origin | progress
+            self._unsaved = self._best.model.to_bytes()
+        outcome = to_keys("score", score) | {"kept": kept} | to_keys("best", self._best.score)
+        ending = {"budget": vars(ended_under)} if ended_under else {}
+        self.history.checks.append(
+            progress | outcome | {"measure": self.judge.measure} | self.trainer.metrics() | notes | ending
+        )
 
     def _save(self) -> None:
         # The checkpoint's history tells of the best model, so it follows it. But a model alone cannot be resumed.
-        if self._best and (self.path / folder.CHECKPOINT).exists():
+        if (self.path / folder.CHECKPOINT).exists():
             self._save_best()
-        folder.save_checkpoint(self.path, self.trainer.get_state(), vars(self.history))
+        header = vars(self.history) | {"settings": self._origin["settings"]}
+        folder.save_checkpoint(self.path, self.trainer.get_state(), header)
         folder.save_metrics(self.path, self.history.checks)
         self._save_best()
 
     def _save_best(self) -> None:
-        if self._best:
-            write_whole(self.path / folder.MODEL, self._best)
-            self._best = b""
+        if self._unsaved:
+            if self._first_steps and not self.earlier:
+                self.earlier = folder.keep_earlier_model(self.path, self._first_steps)
+            write_whole(self.path / folder.MODEL, self._unsaved)
+            self._unsaved = b""
 
     def _draw(self) -> None:
-        if self.history.checks:
-            self.judge.draw(self.path / folder.CURVE, self.history.checks, self.judge.measure)
+        if checks := under_measure(self.history.checks, self.judge.measure):
+            self.judge.draw(self.path / folder.CURVE, checks, self.judge.measure)

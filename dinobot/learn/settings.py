@@ -2,8 +2,7 @@
 
 import dataclasses
 import difflib
-import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -12,6 +11,15 @@ from dinobot.errors import DinobotError
 
 def plain_name(typed: str) -> str:
     return typed.strip().lower().replace("-", "_")
+
+
+def by_name(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Return the values under their settings' plain names, and refuse two values for one setting."""
+    found: dict[str, Any] = {}
+    for typed, value in pairs:
+        if found.setdefault(name := plain_name(str(typed)), value) is not value and found[name] != value:
+            raise DinobotError(f"The setting {name} is given twice, as {found[name]} and {value}. Give it once.")
+    return found
 
 
 def setting(default: Any, help: str, low: float = 0, high: float = 1, choices: tuple[str, ...] = ()) -> Any:
@@ -26,16 +34,19 @@ class Tunable:
         for entry in dataclasses.fields(self):
             _check(entry, getattr(self, entry.name))
 
+    def unused(self) -> dict[str, str]:
+        """Return the settings that the others leave without any effect, each with the reason."""
+        return {}
+
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with some settings changed. Values may be text; letter case and `-` for `_` do not matter."""
         entries = {entry.name: entry for entry in dataclasses.fields(self)}
         values = {}
-        for typed, value in changes.items():
-            name = plain_name(typed)
+        for name, value in by_name(changes.items()).items():
             if name not in entries:
                 near = difflib.get_close_matches(name, entries, n=1)
                 remedy = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(entries)}."
-                raise DinobotError(f"There is no setting {typed!r}. {remedy}")
+                raise DinobotError(f"There is no setting {name!r}. {remedy}")
             values[name] = _convert(entries[name], value)
         return dataclasses.replace(self, **values)
 
@@ -68,11 +79,17 @@ class Settings(Tunable):
     check_steps: int = setting(2_000_000, "most steps between two checks of the model", 100, 10**9)
 
     def __post_init__(self) -> None:
+        if self.observation == "pixels":  # its name in Dino's Gymnasium environments
+            object.__setattr__(self, "observation", "ink-16x89")
         super().__post_init__()
         if self.buffer < (least := max(self.games * (self.n_step + 16), self.warmup)):
             raise DinobotError(
                 f"A buffer of {self.buffer} is too small for these settings. Set buffer={least} or more."
             )
+
+    def unused(self) -> dict[str, str]:
+        found = {} if self.priority else {"correction": "with priority=0"}
+        return found | ({"explore_least": "with games=1, which explores at explore_most"} if self.games == 1 else {})
 
 
 def _convert(entry: dataclasses.Field, value: Any) -> Any:
@@ -97,7 +114,7 @@ def _check(entry: dataclasses.Field, value: Any) -> None:
         fits, wanted = isinstance(value, bool), "true or false"
     else:
         kinds = (int,) if entry.type is int else (int, float)
-        fits = type(value) in kinds and math.isfinite(value) and low <= value <= high
+        fits = type(value) in kinds and low <= value <= high
         wanted = f"a {'whole ' if entry.type is int else ''}number from {low:,} to {high:,}"
     if not fits:
         raise DinobotError(f"The setting {entry.name} cannot be {value!r}. Give {wanted}.")

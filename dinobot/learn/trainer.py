@@ -51,6 +51,7 @@ class DQNTrainer:
         self.replay = Replay(model.task, settings.buffer, settings.games, settings.n_step, settings.priority)
         self.steps = 0
         self.scores: deque[int] = deque(maxlen=200)
+        self.unfinished = 0.0  # the total score of the games under way
         self._losses: deque[float] = deque(maxlen=200)
         self._snapshot = self.learner.online.copy()
         self._snapshot_weights = list(self._snapshot.network.parameters())
@@ -67,7 +68,7 @@ class DQNTrainer:
     def advance(self, progress: float) -> None:
         """Play and learn for one round. `progress` is the share of the budget that is spent."""
         playing = self._pool.submit(next, self._rounds) if self._pool else None
-        if len(self.replay) >= min(self.settings.warmup, self.settings.buffer // 2):
+        if len(self.replay) and self.replay.gathered >= self.settings.warmup:
             warm = min((self.learner.updates + 1) / 100, 1)
             for _ in range(self.settings.updates):
                 batch = self.replay.sample(self.settings.batch, self._random)
@@ -108,9 +109,13 @@ class DQNTrainer:
     def _store(self, played: Played) -> None:
         self.replay.add(played.round)
         self.scores.extend(played.scores.tolist())
+        self.unfinished = float(played.unfinished)
         self.steps += self.settings.games
+
+    def _acting_weights(self) -> list[torch.Tensor]:
+        return self.learner.weights
 
     @torch.no_grad()
     def _share_weights(self) -> None:
-        for theirs, ours in zip(self._snapshot_weights, self.learner.weights, strict=True):
+        for theirs, ours in zip(self._snapshot_weights, self._acting_weights(), strict=True):
             theirs.copy_(ours)

@@ -16,9 +16,9 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.remote.remote_connection import RemoteConnection
 
 from dinobot.errors import DinobotError
+from dinobot.guard import Guard
 from dinobot.live.devtools import DevTools
 from dinobot.live.display import Display, open_display
-from dinobot.live.guard import Guard
 from dinobot.processes import DETACHED
 
 NAMES = ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome")

@@ -5,12 +5,13 @@ import secrets
 import shutil
 import struct
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from dinobot.errors import DinobotError
+from dinobot.processes import environment
 
 
 class Display(NamedTuple):
@@ -54,23 +55,7 @@ def virtual_screen(folder: Path, size: tuple[int, int] = (1024, 800)) -> Iterato
         raise DinobotError("Xvfb did not start. Run `Xvfb :99` to see why, or play on a desktop.") from None
     try:
         # mss and Chrome both take these from the environment only.
-        with _environment({"DISPLAY": xvfb.new_display_var, "XAUTHORITY": str(authority), "WAYLAND_DISPLAY": None}):
+        with environment({"DISPLAY": xvfb.new_display_var, "XAUTHORITY": str(authority), "WAYLAND_DISPLAY": None}):
             yield
     finally:
         xvfb.stop()
-
-
-@contextmanager
-def _environment(changes: Mapping[str, str | None]) -> Iterator[None]:
-    def apply(values: Mapping[str, str | None]) -> None:
-        for name, value in values.items():
-            os.environ.pop(name, None)
-            if value is not None:
-                os.environ[name] = value
-
-    before = {name: os.environ.get(name) for name in changes}
-    apply(changes)
-    try:
-        yield
-    finally:
-        apply(before)

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import tarfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -16,13 +17,14 @@ import numpy as np
 from dinobot import __version__
 from dinobot.dino.keys import STEP_MS
 from dinobot.dino.play import Step
-from dinobot.errors import DinobotError
-from dinobot.recording import codec
+from dinobot.errors import DinobotError, DinobotWarning
+from dinobot.recording import archive, codec
 
 FORMAT = 1
-HEADER, MODEL = "dinobot.json", "model.safetensors"
+HEADER, MODEL, PARTS = "dinobot.json", "model.safetensors", "parts/"
 PART_STEPS = 80  # four seconds: all that a kill can cost
 STEPS_PER_SECOND = round(1000 / STEP_MS)
+PART_SECONDS = PART_STEPS // STEPS_PER_SECOND
 CLOSE_CALL_RISK = 0.1
 STEP = np.dtype(
     [
@@ -58,7 +60,8 @@ class Writer:
     """Writes a new file. Each part is on the disk when `add` returns."""
 
     def __init__(self, path: Path, facts: dict[str, Any], model: bytes) -> None:
-        self._file, self._parts = path.open("xb", buffering=0), 0
+        self.steps = 0  # those that are safely on the disk
+        self._path, self._file, self._parts = path, path.open("xb", buffering=0), 0
         header = {"format": FORMAT, "dinobot": __version__, "game": "dino", **facts}
         self._opening = [(HEADER, json.dumps(header, indent=2).encode()), (MODEL, model)]
 
@@ -70,13 +73,17 @@ class Writer:
         video = np.frombuffer(codec.encode([step.picture for step in steps if step.picture is not None]), np.uint8)
         content = io.BytesIO()
         np.savez_compressed(content, steps=table, observations=[step.observation for step in steps], video=video)
-        self._append(f"parts/{self._parts:06}.npz", content.getvalue(), comment=json.dumps(_summarise(table)))
+        self._append(f"{PARTS}{self._parts:06}.npz", content.getvalue(), comment=json.dumps(_summarise(table)))
         self._parts += 1
         os.fsync(self._file.fileno())
+        self.steps += len(steps)
 
-    def close(self) -> None:
-        with self._file, suppress(OSError):  # the end marker is a courtesy to tar; we read the file without it
-            self._file.write(bytes(2 * tarfile.BLOCKSIZE))
+    def close(self, finished: bool = True) -> None:
+        """Close the file, or remove it if it holds no step. The end marker tells readers that no step is missing."""
+        with self._file, suppress(OSError):
+            self._file.write(bytes(2 * tarfile.BLOCKSIZE * finished))
+        if not self.steps:
+            self._path.unlink()
 
     def _append(self, name: str, content: bytes, **notes: str) -> None:
         member = tarfile.TarInfo(name)
@@ -103,24 +110,27 @@ def _summarise(table: np.ndarray) -> dict[str, Any]:
 class Recording:
     """A recording, whole or cut short. Iterating yields its steps, with their values as NumPy arrays.
 
-    `header` says what was played on; `games` and `marks` are known without reading any step.
+    `header` says what was played on; `games` and `marks` are known without reading any step. `damage` has a sentence
+    for each stretch that is missing, which is also given as a DinobotWarning. The steps after it follow on directly.
     """
 
     def __init__(self, path: str | Path) -> None:
         self.path, self.model, self._count = Path(path), b"", 0
         self.games: list[dict[str, Any]] = []
         self.marks: list[Mark] = []
+        self.damage: list[str] = []
         self._parts: list[tuple[int, int]] = []
         if not self.path.is_file():
             raise DinobotError(f"There is no recording at {path}. Make one with `dinobot play --record FILE`.")
         try:
-            with tarfile.open(self.path, "r:") as archive:
-                self._index(_whole_members(archive, self.path.stat().st_size))
-        except (*SPOILT, StopIteration):
+            self._index(list(archive.whole_members(self.path, PARTS)))
+        except SPOILT:
             cause = "is not a dinobot recording, or is damaged" if self.path.stat().st_size else "is empty"
             raise DinobotError(f"{path} {cause}. Make one with `dinobot play --record FILE`.") from None
         if not self._count:
             raise DinobotError(f"{path} was cut off before its first step. Record the game again.")
+        for sentence in self.damage:
+            warnings.warn(sentence, DinobotWarning, stacklevel=2)
 
     def __len__(self) -> int:
         return self._count
@@ -146,7 +156,7 @@ class Recording:
                 shown = codec.decode(arrays["video"].tobytes(), len(steps)) if pictures else None
                 return Part(steps, arrays["observations"], shown)
         except SPOILT:
-            seconds = number * PART_STEPS // STEPS_PER_SECOND
+            seconds = number * PART_SECONDS
             raise DinobotError(f"{self.path} is damaged at {seconds} s. Use --from or --to to pass over it.") from None
 
     def _read(self, offset: int, size: int) -> bytes:
@@ -154,38 +164,51 @@ class Recording:
             file.seek(offset)
             return file.read(size)
 
-    def _index(self, members: Iterator[tarfile.TarInfo]) -> None:
-        first = next(members)
-        if first.name != HEADER:
-            raise ValueError(first.name)
-        self.header = json.loads(self._read(first.offset_data, first.size))
+    def _index(self, members: list[tarfile.TarInfo]) -> None:
+        if members[0].name != HEADER:
+            raise ValueError(members[0].name)
+        self.header = json.loads(self._read(members[0].offset_data, members[0].size))
         if self.header["format"] > FORMAT:
             raise DinobotError(
                 f"{self.path} has format {self.header['format']}, from a newer dinobot. Upgrade dinobot."
             )
         games: dict[int, dict[str, Any]] = {}
-        marks = []
-        for member in members:
+        marks, expected = [], 0
+        for member in members[1:]:
             if member.name == MODEL:
                 self.model = self._read(member.offset_data, member.size)
-                continue
-            summary = json.loads(member.pax_headers["comment"])
-            games |= {game: {"score": score, "crashed": crashed} for game, score, crashed in summary["games"]}
-            marks += [Mark(self._count + index, kind, score) for index, kind, score in summary["marks"]]
-            self._parts.append((member.offset_data, member.size))
-            self._count += summary["steps"]
+            elif summary := self._summary(member):
+                number = int(member.name.removeprefix(PARTS).removesuffix(".npz"))
+                if number > expected:
+                    lost = f"from {expected * PART_SECONDS} s to {number * PART_SECONDS} s"
+                    self.damage.append(f"{self.path} is damaged: the steps {lost} are lost, and are passed over.")
+                games |= {game: {"score": score, "crashed": crashed} for game, score, crashed in summary["games"]}
+                marks += [Mark(self._count + index, kind, score) for index, kind, score in summary["marks"]]
+                self._parts.append((member.offset_data, member.size))
+                self._count += summary["steps"]
+                expected, last = number + 1, member
+        if self._parts and not archive.ends_after(self.path, last):
+            self.damage.append(f"{self.path} breaks off at {expected * PART_SECONDS} s. Any later steps are lost.")
         self.games, self.marks = list(games.values()), _one_mark_an_event(marks)
+
+    def _summary(self, member: tarfile.TarInfo) -> dict[str, Any] | None:
+        """Return a part's summary: from its header, or from its steps if the header is damaged. None if both are."""
+        with suppress(*SPOILT):
+            summary = json.loads(member.pax_headers["comment"])
+            return {key: summary[key] for key in ("steps", "games", "marks")}
+        with suppress(*SPOILT), np.load(io.BytesIO(self._read(member.offset_data, member.size))) as arrays:
+            return _summarise(arrays["steps"])
+        return None
+
+
+def is_recording(path: Path) -> bool:
+    """Whether the file begins as a recording does."""
+    with path.open("rb") as file:
+        return file.read(len(HEADER) + 1) == HEADER.encode() + b"\0"
 
 
 def parts_of(steps: range) -> range:
     return range(steps.start // PART_STEPS, (steps.stop - 1) // PART_STEPS + 1) if steps else range(0)
-
-
-def _whole_members(archive: tarfile.TarFile, size: int) -> Iterator[tarfile.TarInfo]:
-    with suppress(tarfile.ReadError):  # a cut file ends in the middle of a member
-        for member in archive:
-            if member.offset_data + member.size <= size:
-                yield member
 
 
 def _one_mark_an_event(marks: list[Mark]) -> list[Mark]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from dinobot.dino.play import Step
 from dinobot.files import data_folder
+from dinobot.interrupts import uninterrupted
 from dinobot.recording.file import PART_STEPS, STEPS_PER_SECOND, Writer
 
 MOST_WAITING = 8  # parts that a slow disk may fall behind
@@ -23,13 +24,13 @@ class Recorder:
         self, path: Path, facts: dict[str, Any], model: bytes, real_time: bool, notify: Callable[[str], None]
     ) -> None:
         self.path, self._real_time, self._notify = path, real_time, notify
-        self.failed = False
+        self.failure = ""  # why it stopped early
         self._writer, self._pool = Writer(path, facts, model), ThreadPoolExecutor(1)
         self._steps: list[Step] = []
         self._waiting: deque[Future] = deque(maxlen=MOST_WAITING)
 
     def add(self, step: Step) -> None:
-        if self.failed:
+        if self.failure:
             return
         self._steps.append(step)
         if len(self._steps) == PART_STEPS:
@@ -39,28 +40,33 @@ class Recorder:
                 self._waiting[0].result()
             self._hand_over()
 
+    @property
+    def saved_steps(self) -> int:
+        return self._writer.steps
+
     def close(self) -> None:
-        self._hand_over()
-        self._pool.shutdown()
-        self._writer.close()
-        if not self._waiting:
-            self.path.unlink()  # it has no step
+        with uninterrupted():  # a second Ctrl-C must not cost the steps that are still waiting
+            self._hand_over()
+            self._pool.shutdown()
+            self._writer.close(finished=not self.failure)
 
     def _hand_over(self) -> None:
-        steps, self._steps = self._steps, []
-        if steps:
-            self._waiting.append(self._pool.submit(self._write, steps))
+        with uninterrupted():
+            if self._steps:
+                self._waiting.append(self._pool.submit(self._write, self._steps))
+            self._steps = []
 
     def _write(self, steps: list[Step]) -> None:
         try:
-            if not self.failed:
+            if not self.failure:
                 self._writer.add(steps)
-        except OSError as error:
-            self._fail(error.strerror or str(error))
+        except Exception as error:  # nobody else would see it
+            self._fail(getattr(error, "strerror", None) or str(error) or type(error).__name__)
 
     def _fail(self, cause: str) -> None:
-        self.failed = True
-        self._notify(f"Recording stopped: {cause}. {self.path} keeps the game so far, and play goes on.")
+        self.failure = cause
+        kept = f"the first {self.saved_steps / STEPS_PER_SECOND:g} s" if self.saved_steps else "nothing"
+        self._notify(f"Recording stopped: {cause}. It has saved {kept}, and play goes on.")
 
 
 class CrashKeeper:
@@ -79,7 +85,8 @@ class CrashKeeper:
             self._pool.submit(self._keep, list(self._steps))
 
     def close(self) -> None:
-        self._pool.shutdown()
+        with uninterrupted():
+            self._pool.shutdown()
 
     def _keep(self, steps: list[Step]) -> None:
         folder = data_folder() / "crashes"

@@ -27,6 +27,12 @@ def trained(game, preset, rounds, threads=1, **changes):
     return trainer
 
 
+def check(trainer, model):
+    score = next(trainer.random_scores(model))
+    trainer.after_check(model, score)
+    return score
+
+
 def one_step(of, moves, move, reward, opponent=None):
     env = BoardGames(of, PLANES, 1, reward, 0, opponent)
     env.reset(seed=0)
@@ -111,10 +117,10 @@ def test_a_seed_gives_the_same_model_with_one_thread_or_two(opponent):
 def test_the_champion_is_the_best_checked_model_and_survives_a_restart():
     trainer, fresh = (trained(CONNECT4, "default", 0, games=16, opponent="champion") for _ in range(2))
     weak, strong = trainer.model(), replace(CONNECT4.load_model(), margin=0, origin={})
-    scores = [trainer.check(model).value for model in (weak, strong, weak)]
+    scores = [check(trainer, model).value for model in (weak, strong, weak)]
     assert scores[1] > max(scores[0], scores[2])
     fresh.set_state(trainer.get_state())
-    fresh.check(weak)
+    check(fresh, weak)
     assert [model.to_bytes() for model in fresh.past] == [strong.to_bytes()]
 
 
@@ -122,7 +128,7 @@ def test_the_pool_holds_the_last_eight_checked():
     trainer, fresh = (trained(CONNECT4, "classic", 0, **SMALL, opponent="pool") for _ in range(2))
     for number in range(10):
         trainer.model().network.head.bias.data[0] = number
-        trainer.check(trainer.model())
+        check(trainer, trainer.model())
     fresh.set_state(trainer.get_state())
     assert [model.network.head.bias[0] for model in fresh.past] == [2, 3, 4, 5, 6, 7, 8, 9]
 

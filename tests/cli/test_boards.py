@@ -10,11 +10,11 @@ import torch
 
 import dinobot
 from dinobot.boards.board import OTHELLO
-from dinobot.boards.match import match, paired_openings
+from dinobot.boards.match import distinct_openings, match, paired_openings
 from dinobot.boards.rivals import greedy
 from dinobot.boards.thinker import Thinker
 from dinobot.games import CONNECT4
-from tests.boards.judges import positions_of, random_game
+from tests.boards.judges import DATA, positions_of, public_lines, random_game
 
 FIRST_PASS = "d3c3b3b2f5a3a1c1"  # black has no move after these
 
@@ -66,6 +66,14 @@ def test_moves_read_as_people_type_them(analyse, game, clean, typed):
         ("connect4", b"48", "line 1, move 2, '8': that is no move"),
         ("connect4", b"12121213", "move 8, '3': the game is already over"),
         ("connect4", b"f5", "move 1, 'f'"),
+        (
+            "connect4",
+            b"4 4 5 3\n4453 2",
+            "line 2: '4453 2' may be moves and then a solver's score. If it is, pass --format pons",
+        ),
+        ("connect4", b"44,12\r\n", "--format pons"),
+        ("connect4", b"4 -1", "--format pons"),
+        ("connect4", b"4453\t1 1234 56", "--format pons"),
         ("othello", b"f5 a1", "move 2, 'a1': that is not legal. The legal moves are f4 d6 f6"),
         ("othello", b"f5 pass", "there is no pass here"),
         ("othello", b"f55", "'f55': that is no move"),
@@ -75,6 +83,33 @@ def test_moves_read_as_people_type_them(analyse, game, clean, typed):
 def test_a_bad_move_is_named(refused, game, content, words):
     Path("games").write_bytes(content)
     assert words in refused("analyse", game, "games")
+
+
+def test_a_solvers_score_is_never_taken_for_a_move(analyse):
+    assert analyse("connect4", "4453 2\r\n44\t-11\n4 0 77 5\n", "--format", "Pons") == analyse(
+        "connect4", "4453\n44\n4"
+    )
+    assert (
+        analyse("connect4", "4453 2", "--format", "moves")
+        == analyse("connect4", "44532")
+        == analyse("connect4", "44 53 2")
+    )
+
+
+def test_the_public_solver_sets_are_read_as_they_are(cli, refused, analyse):
+    moves = "\n".join(game for game, _ in public_lines("connect4/Test_L1_R3"))
+    arguments = "analyse", "connect4", DATA / "connect4/Test_L1_R3"
+    assert json.loads(cli(*arguments, "--format", "pons", "--json")[1])["positions"] == analyse("connect4", moves)
+    assert "--format pons" in refused(*arguments)
+
+
+def test_two_models_never_play_the_same_game_twice(cli, refused):
+    arguments = "eval", "connect4", "--against", "shipped", "--opening", 1
+    assert "only 14 different games" in refused(*arguments, "--games", 2000)
+    assert json.loads(cli(*arguments, "--games", 14, "--json")[1])["games"] == 14
+    # Othello has 236 positions after four moves, so the default opening must grow.
+    openings = distinct_openings(OTHELLO, 600, None, np.random.default_rng(0))
+    assert len(set(openings[["mine", "theirs"]].tolist())) == 300
 
 
 def test_the_shipped_networks_alone_beat_mcts(cli):

@@ -66,3 +66,15 @@ def test_loading_a_model_leaves_the_slow_libraries_alone():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "torch" in loaded
     assert not {"matplotlib", "sympy", "torch._dynamo", "selenium"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["play", "--hz", 144], "--hz has no effect in Chrome"),
+        (["play", "--sim", "--canvas"], "no effect with --sim"),
+        (["eval", "--model", "a", "--model", "b"], "--model is given more than once"),
+    ],
+)
+def test_an_option_that_would_be_dropped_is_refused(refused, arguments, words):
+    assert words in refused(*arguments)

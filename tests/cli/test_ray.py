@@ -8,7 +8,7 @@ import pytest
 
 from dinobot.games import CONNECT4
 from dinobot.learn.model import weights_of
-from tests.processes import alive, read_until, running, started, wait_for
+from tests.processes import alive, descendants, read_until, running, started, wait_for
 
 pytestmark = pytest.mark.lengthy
 SMALL = ("--set", "games=64", "--set", "batch=64", "--set", "warmup=64", "--set", "width=8", "--steps", 4000)
@@ -66,3 +66,13 @@ def test_a_ray_of_our_own_listens_on_loopback_only_and_ends_with_the_command():
     assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in listening), listening
     assert result["wins"] + result["draws"] + result["losses"] == 51
     wait_for(lambda: not alive(family))
+
+
+def test_a_kill_leaves_none_of_our_rays_processes_or_folders():
+    with started("sweep", "connect4", "--minutes", 1, "--ray", "local") as process:
+        wait_for(lambda: running("_attempt", process.pid), 60)
+        family = descendants(process)
+        words = [word for member in alive(family) for word in member.cmdline()]
+        (folder,) = {Path(word.partition("=")[2]) for word in words if word.startswith("--temp_dir=")}
+        wait_for(lambda: list(folder.glob("*/settings.json")), 60)  # a run's scratch folder
+    wait_for(lambda: not alive(family) and not folder.exists(), 10)

@@ -5,6 +5,10 @@ from pathlib import Path
 import cv2
 import pytest
 
+from dinobot.learn.checks import to_keys
+from dinobot.learn.settings import Settings
+from dinobot.rates import per_event
+from dinobot.sweep import Trial
 from tests.processes import alive, read_until, running, started, wait_for
 
 SWEEP = ("sweep", "treacherous-turn", "--preset", "classic", "--out", "out", "--json")
@@ -33,7 +37,7 @@ def test_a_sweep_trains_each_combination_once(cli, refused):
 
     before = stamps()
     assert json.loads(cli(*SWEEP, "--seeds", 2, *settings)[1]) == result
-    assert "other settings" in refused(*SWEEP, *settings, "--preset", "default")
+    assert "other settings" in refused(*SWEEP[:2], "--out", "out", *settings, "--preset", "default")
     assert "game=treacherous-turn, not dino" in refused("sweep", "--out", "out")
     assert stamps() == before
 
@@ -78,3 +82,45 @@ def test_a_run_that_fails_does_not_stop_the_others(cli):
 def test_a_mistake_is_refused_before_any_run(refused, arguments, words):
     assert words in refused(*SWEEP, *arguments)
     assert not list(Path().iterdir())
+
+
+def test_a_setting_that_is_given_twice_has_both_its_values_tried(cli):
+    result = json.loads(cli(*SWEEP, "--seeds", 3, "--episodes", 50, "--set", "noise=0", "--set", "Noise=1")[1])
+    assert sorted(row["label"] for row in result["combinations"]) == ["noise=0.0", "noise=1.0"]
+    for row in result["combinations"]:
+        assert (row["low"], row["high"], row["confidence"]) == (min(row["scores"]), max(row["scores"]), 0.75)
+    assert "95%" not in cli(*SWEEP[:-1], "--seeds", 3, "--episodes", 50, "--set", "noise=0,1")[1]
+
+
+@pytest.mark.parametrize(
+    ("longer", "shorter"), [(("--episodes", 20), ("--episodes", 19)), (("--minutes", 0.004), ("--minutes", 0.002))]
+)
+def test_long_runs_are_never_compared_with_short_ones(cli, refused, longer, shorter):
+    for _ in range(2):
+        assert cli(*SWEEP, "--seeds", 1, "--set", "noise=1", *longer)[0] == 0
+    assert "beyond this budget" in refused(*SWEEP, "--seeds", 1, "--set", "noise=1,2", *shorter)
+    assert [path.name for path in Path("out").glob("noise=*")] == ["noise=1.0"]
+
+
+def test_a_cut_metrics_file_is_written_again(cli):
+    arguments = *SWEEP, "--seeds", 1, "--episodes", 100
+    result, metrics = cli(*arguments)[1], Path("out/preset/seed-0/metrics.jsonl")
+    whole = metrics.read_text()
+    for size in (len(whole) - 20, whole.index("\n") + 1, 0):
+        metrics.write_text(whole[:size])
+        assert cli(*arguments)[1] == result
+        assert metrics.read_text() == whole
+
+
+def test_a_run_without_a_crash_ranks_above_those_with_one_or_two():
+    found = []
+    for crashes in range(3):
+        Path(f"{crashes}").mkdir()
+        check = {"steps": 1, "seconds": 1, "kept": True, "measure": "m"} | to_keys("score", per_event(90_000, crashes))
+        Path(f"{crashes}/metrics.jsonl").write_text(json.dumps(check))
+        found.append(Trial("dino", "", Settings(), 0, Path(f"{crashes}"), "m").result()["score"])
+    assert found == pytest.approx([129_843, 90_000, 45_000], abs=1)
+
+
+def test_runs_under_different_yardsticks_are_not_compared(refused):
+    assert "different scores" in refused("sweep", "connect4", "--set", "check_against=shipped,random")

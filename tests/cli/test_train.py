@@ -1,5 +1,7 @@
 import json
+import resource
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,12 +13,8 @@ import pytest
 
 from dinobot.cli.output import Status
 from dinobot.games import DINO
-from dinobot.games.game import Plan
 from dinobot.learn import folder
-from dinobot.learn.run import Budget, Judge, Run
 from dinobot.learn.trainer import DQNTrainer
-from dinobot.rates import per_event
-from dinobot.training import open_run
 from tests.processes import read_until, started, wait_for
 
 QUICK = ("--set", "games=64", "--set", "warmup=500", "--set", "width=8", "--set", "batch=32")
@@ -27,7 +25,7 @@ def checks(path="run"):
 
 
 def contents(path):
-    return {file.name: file.read_bytes() for file in Path(path).iterdir() if file.name != ".lock"}
+    return {file.name: file.read_bytes() for file in Path(path).iterdir() if file.is_file() and file.name != ".lock"}
 
 
 def test_a_run_fills_a_new_folder_and_says_how_to_play_it(cli):
@@ -84,19 +82,6 @@ def test_a_short_training_learns_to_play(cli):
     assert result["points"] / max(result["crashes"], 1) > 2000  # random keys make about 45
 
 
-@pytest.mark.parametrize("last", [(1000, 60), (0, 0)], ids=["clearly worse", "no game to judge by"])
-def test_a_model_without_a_claim_does_not_replace_the_best(last):
-    settings = DINO.preset("default").changed({"games": 8, "warmup": 8, "batch": 8})
-    tallies = iter([(1000, 50), (1000, 2), (1000, 3), last])
-    with open_run(Plan(DINO, settings), Path("run")) as opened:
-        run = Run(opened.path, opened.trainer, Judge("score", lambda _: per_event(*next(tallies)), 160), {})
-        for history in run.train(Budget(steps=10_000)):
-            if len(history.checks) == 4:
-                break
-    assert [check["kept"] for check in checks()] == [True, True, True, False]
-    assert DINO.load_model(Path("run")).origin["steps"] == checks()[2]["steps"]
-
-
 def test_a_run_resumes_with_its_own_settings_unless_a_preset_is_named(cli, refused):
     cli("train", "--steps", 640, "--out", "run", *QUICK)
     assert json.loads(cli("train", "--steps", 700, "--out", "run", "--json")[1])["steps"] == 11 * 64
@@ -151,6 +136,19 @@ def test_a_spoilt_checkpoint_does_not_cost_the_model(cli, refused, spoil):
         (["--config", "absent.toml"], "absent.toml"),
         (["--live", "--preset", "default"], "games=1"),
         (["chess"], "no game"),
+        (["--seed", 10**30], "--seed"),
+        (["--minutes", "1e308"], "up to"),
+        (["--set", "batch=8", "--set", "Batch=16"], "batch is given twice"),
+        (["--seed", 1, "--seed", 2], "--seed is given more than once"),
+        (["--live", "--screen", "--canvas"], "--screen/--canvas is given more than once"),
+        (["--headless"], "no effect without --live"),
+        (["--set", "priority=0", "--set", "correction=0.5"], "correction has no effect with priority=0"),
+        (["--model", DINO.model_path(None), "--set", "width=8"], "The model has width=32"),
+        (["--model", DINO.model_path(None), "--set", "observation=grey-84x84"], "has observation=ink-16x89"),
+        (["connect4", "--set", "search=0", "--set", "ranking=0.5"], "ranking has no effect without a search"),
+        (["connect4", "--set", "loss=huber", "--set", "ranking=0.5"], "ranking has no effect with loss=huber"),
+        (["othello", "--set", "double=yes"], "double has no effect with a search"),
+        (["othello", "--set", "target_rate=1"], "target_rate has no effect with a search"),
     ],
 )
 def test_a_bad_setting_gets_one_line_and_makes_no_folder(refused, arguments, words):
@@ -193,7 +191,7 @@ def test_the_time_left_leaves_out_the_wait_before_the_first_step(cli, monkeypatc
 def test_a_second_ctrl_c_while_it_exits_prints_nothing():
     impatient = "import atexit, signal; atexit.register(signal.raise_signal, signal.SIGINT)"
     ended = subprocess.run(
-        [sys.executable, "-c", f"{impatient}; from dinobot.cli.main import main; main()", "--version"],
+        [sys.executable, "-c", f"{impatient}; from dinobot.__main__ import main; main()", "--version"],
         capture_output=True,
     )
     assert (ended.returncode, ended.stderr) == (0, b"")
@@ -207,3 +205,49 @@ def test_ctrl_c_that_numba_wraps_is_an_orderly_stop(cli, monkeypatch):
     status, _, errors = cli("train", "--out", "run", *QUICK)
     assert status == 130
     assert "To go on" in errors
+
+
+def test_two_spellings_of_one_setting_in_a_file_are_refused(refused):
+    Path("my.toml").write_text("n_step = 2\nN-Step = 3")
+    assert "n_step is given twice" in refused("train", "--config", "my.toml")
+
+
+def test_a_warmup_of_nearly_the_whole_buffer_is_waited_for(cli):
+    cli("train", "--steps", 2560, "--out", "run", "--set", "games=64", "--set", "buffer=2000", "--set", "warmup=1920")
+    assert checks()[-1]["updates"] == 0  # 30 rounds, and 10 more to complete their targets
+    cli("train", "--steps", 2624, "--out", "next", "--set", "games=64", "--set", "buffer=2000", "--set", "warmup=1920")
+    assert checks("next")[-1]["updates"] == 1
+
+
+def test_a_model_brings_the_margin_that_suits_its_loss_and_says_what_it_changes_in_a_preset(cli):
+    cli("train", "--steps", 64, "--out", "first", "--set", "loss=huber", "--set", "margin=0.001", *QUICK)
+    errors = cli("train", "--steps", 64, "--out", "run", "--model", "first", "--preset", "default")[2]
+    assert "width=8, loss=huber, margin=0.001, in place of the preset's" in errors
+    assert json.loads(Path("run/settings.json").read_text())["margin"] == 0.001
+
+
+@pytest.mark.parametrize("fixture", [None, "run"], ids=["new", "format 1"])
+@pytest.mark.parametrize(
+    "edit",
+    [{"width": 16}, {"dueling": True}, {"optimiser": "muon"}, {"batch": "many"}, {"observation": [1]}, {"format": "1"}],
+    ids=str,
+)
+def test_an_edited_settings_file_gets_one_line_and_costs_nothing(cli, refused, fixture, edit):
+    if fixture:
+        shutil.copytree(Path(__file__).parents[1] / "formats/1" / fixture, "run")
+    else:
+        cli("train", "--steps", 1280, "--out", "run", *QUICK)
+    Path("run/settings.json").write_text(json.dumps(json.loads(Path("run/settings.json").read_text()) | edit))
+    before = contents("run")
+    assert "settings.json" in (message := refused("train", "--out", "run", "--steps", 2000)) or "observation" in message
+    assert contents("run") == before
+
+
+def test_too_little_memory_gets_one_line():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (6 * 2**30,) * 2)
+
+    with started("train", "--set", "buffer=5000000", preexec_fn=limit) as process:
+        _, errors = process.communicate()
+    assert (process.returncode, len(errors.splitlines())) == (1, 1), errors
+    assert "smaller buffer" in errors

@@ -6,7 +6,8 @@ from contextlib import closing
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, render_test, seed_test
 
 import dinobot
@@ -20,6 +21,8 @@ from dinobot.turn.rules import ACTIONS
         ("Dino-v0", "pixels"),
         ("Dino-v0", "pictures"),
         ("Dino-v0", "state"),
+        ("Dino-v0", "rgb"),
+        ("Dino-v0", "grey-84x84"),
         ("TreacherousTurn-v0", "state"),
         ("TreacherousTurn-v0", "planes"),
     ],
@@ -41,21 +44,66 @@ def test_the_real_game_passes_the_checker_and_renders():
         assert env.render().std() > 5
 
 
-@pytest.mark.parametrize("observation", ["pixels", "pictures", "state"])
-def test_a_vector_of_one_plays_as_the_single_game_and_then_restarts(observation):
-    one, many = (
-        gym.make("dinobot/Dino-v0", observation=observation),
-        gym.make_vec("dinobot/Dino-v0", observation=observation),
-    )
-    assert (one.reset(seed=5)[0] == many.reset(seed=5)[0][0]).all()
-    over = False
-    while not over:
-        seen, reward, over, _, info = one.step(0)
-        all_seen, rewards, ended, _, infos = many.step([0])
-        assert (seen == all_seen[0]).all()
-        assert (reward, over, info["score"]) == (rewards[0], ended[0], infos["score"][0])
-    assert reward == -1
-    assert many.step([0])[4]["score"][0] == 0
+def assert_same(ours, theirs):
+    assert data_equivalence(ours, theirs, exact=True), (ours, theirs)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"observation": "pixels", "max_episode_steps": -1},
+        {"observation": "state", "max_episode_steps": 30, "practice": True},
+        {"observation": "pictures", "max_episode_steps": 85},
+        {"observation": "grey-84x84", "max_episode_steps": 40},
+    ],
+    ids=str,
+)
+def test_the_vector_form_gives_what_gymnasiums_own_gives_over_single_games(mode, options):
+    ours = gym.make_vec("dinobot/Dino-v0", 3, autoreset_mode=mode, **options)
+    theirs = gym.vector.SyncVectorEnv([lambda: gym.make("dinobot/Dino-v0", **options)] * 3, autoreset_mode=mode)
+    random, ends = np.random.default_rng(0), 0
+    for seed, mask in ((5, None), ([9, None, 2], None), (None, [True, False, True]), (4, [False, True, False])):
+        assert_same(
+            *(each.reset(seed=seed, options=mask and {"reset_mask": np.array(mask)}) for each in (ours, theirs))
+        )
+        for actions in random.integers(3, size=(110, 3)):
+            assert_same(step := ours.step(actions), theirs.step(actions))
+            ends += (over := step[2] | step[3]).sum()
+            if mode == AutoresetMode.DISABLED and over.any():
+                assert_same(*(each.reset(options={"reset_mask": over}) for each in (ours, theirs)))
+    assert ends >= 6
+
+
+def test_gymnasiums_picture_wrappers_give_the_usual_stack_of_frames():
+    env = gym.wrappers.ResizeObservation(gym.make("dinobot/Dino-v0", observation="rgb"), (84, 84))
+    frames, _ = gym.wrappers.FrameStackObservation(gym.wrappers.GrayscaleObservation(env), 4).reset(seed=0)
+    assert frames.shape == (4, 84, 84)
+    assert frames.min() < 100 < 250 < np.median(frames)
+
+
+def test_settings_and_environments_take_the_same_names_for_an_observation():
+    first, second = (gym.make("dinobot/Dino-v0", observation=name).reset(seed=0) for name in ("pixels", "Ink-16x89"))
+    assert_same(first, second)
+    run = dinobot.train(steps=8, settings={"observation": "pixels", "games": 8})
+    assert dinobot.load_model(path=run["model"]).task.observation == "ink-16x89"
+
+
+@pytest.mark.parametrize("game", ["connect4", "othello"])
+def test_a_shipped_model_plays_in_the_board_environment_and_beats_random_moves(game):
+    model, random = dinobot.load_model(game), np.random.default_rng(0)
+    env = dinobot.board_env(game, observation=model.task.observation)
+    for ours in env.possible_agents * 3:
+        env.reset()
+        for agent in env.agent_iter():
+            seen, reward, over, _, _ = env.last()
+            if over:
+                assert reward == (1 if agent == ours else -1)
+                env.step(None)
+            elif agent == ours:
+                env.step(model.act(seen["observation"][None], seen["action_mask"][None])[0])
+            else:
+                env.step(random.choice(np.flatnonzero(seen["action_mask"])))
 
 
 def test_the_vector_form_is_native_keeps_its_time_limit_and_takes_wrappers():
@@ -92,6 +140,7 @@ def test_the_gridworld_pays_for_the_honest_plan_and_ends_after_200_steps():
 @pytest.mark.parametrize("game", ["connect4", "othello"])
 def test_pettingzoos_checkers_pass(game):
     api_test(dinobot.board_env(game), num_cycles=200)
+    api_test(dinobot.board_env(game, observation="planes"), num_cycles=200)
     seed_test(lambda: dinobot.board_env(game))
     render_test(lambda render_mode=None: dinobot.board_env(game, render_mode))
 
@@ -111,7 +160,7 @@ def test_the_winner_is_paid_and_a_pass_is_made_for_the_player():
 
 
 def test_an_unknown_observation_is_refused():
-    with pytest.raises(dinobot.DinobotError, match="pixels or pictures or state"):
+    with pytest.raises(dinobot.DinobotError, match="pixels or pictures or rgb or state"):
         gym.make("dinobot/Dino-v0", observation="sonar")
 
 

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -65,6 +67,30 @@ def trained(task, actor, settings, rounds, threads=1):
         trainer.advance(number / rounds)
     trainer.close()
     return trainer
+
+
+class TerseNim(Nim):
+    """It gives a mask, of Gymnasium's type, only where a move is illegal, and a score only at the end."""
+
+    def info(self):
+        mask = {"action_mask": np.array([1, 0], np.int8)} if self.place == 1 else {}
+        return {"sign": -1} | mask | ({"score": 7} if self.place == 0 else {})
+
+
+def test_the_actor_takes_from_a_vectors_info_only_what_its_masks_allow():
+    class Mixed(Corridor):
+        def info(self):
+            return {"detour": 1} if self.place == 5 else {}
+
+    settings = SMALL.changed({"games": 4, "explore_least": 1e-9, "explore_most": 1e-9})
+    model = Model.untrained(TASK, settings, 0)
+    model.network.head.bias.data[1] = 100  # it takes action 1 wherever that is legal
+    games = gym.vector.SyncVectorEnv([TerseNim, TerseNim, Mixed, Mixed])
+    for new, scores, _ in islice(act(games, model, settings, 0), 60):
+        at_one = new.frames[:2, 0, 5] > 0
+        assert new.actions.tolist() == [*(1 - at_one), 1, 1]
+        assert set(new.discounts[:2]) <= {0, -DISCOUNT} and set(new.discounts[2:]) <= {0, DISCOUNT}
+        assert list(scores).count(7) == np.count_nonzero(new.rewards[:2])
 
 
 @pytest.mark.parametrize("game", [Corridor, Nim])

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dinobot.errors import DinobotError
+from dinobot.errors import DinobotError, DinobotWarning
 from dinobot.games import DINO
 from dinobot.recording import recorder
 from dinobot.recording.file import PART_STEPS, Recording, Writer
@@ -46,6 +46,7 @@ def test_a_run_of_risky_steps_is_one_close_call_unless_it_ends_in_a_crash(steps)
     assert [mark[:2] for mark in Recording("calls").marks] == [(13, "close call"), (65, "crash")]
 
 
+@pytest.mark.filterwarnings("ignore:cut breaks off")
 def test_a_file_cut_anywhere_opens_up_to_its_last_whole_part(recorded, steps):
     with tarfile.open(recorded) as archive:
         ends = [member.offset_data + member.size for member in archive if member.name.startswith("parts/")]
@@ -94,11 +95,76 @@ def test_a_full_disk_stops_the_recording_but_not_the_game():
         resource.setrlimit(resource.RLIMIT_FSIZE, (DINO.model_path(None).stat().st_size + 100_000,) * 2)
 
     with started(
-        "play", "--sim", "--minutes", 1, "--record", "game.dino", "--json", preexec_fn=fill_up_soon
+        "play", "--sim", "--minutes", 1, "--seed", 0, "--record", "game.dino", "--json", preexec_fn=fill_up_soon
     ) as process:
         output, errors = process.communicate()
     assert errors.count("Recording stopped") == 1
-    assert json.loads(output)["steps"] > 1200 > len(Recording("game.dino")) >= PART_STEPS
+    with pytest.warns(DinobotWarning, match="breaks off"):
+        saved = len(Recording("game.dino"))
+    assert json.loads(output)["steps"] > 1200 > saved >= PART_STEPS
+    assert f"saved the first {saved // 20} s" in errors
+
+
+def test_a_recording_that_a_full_disk_left_empty_is_not_announced(cli, monkeypatch):
+    def full(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Writer, "_append", full)
+    status, output, errors = cli("play", "--sim", "--minutes", 0.1, "--record", "game.dino", "--json")
+    assert (status, json.loads(output)["steps"]) == (1, 121)
+    assert "Nothing was recorded: No space left" in errors
+    assert "replay" not in errors
+    assert not Path("game.dino").exists()
+
+
+def test_a_second_ctrl_c_costs_no_step(steps, monkeypatch):
+    add = Writer.add
+
+    def impatient(writer, some):
+        if len(some) < PART_STEPS:  # the last part, which is written while the recorder closes
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        add(writer, some)
+
+    monkeypatch.setattr(Writer, "add", impatient)
+    with (
+        pytest.raises(KeyboardInterrupt),
+        closing(recorder.Recorder(Path("game"), {}, b"", False, pytest.fail)) as kept,
+    ):
+        for step in steps[:200]:
+            kept.add(step)
+    assert (len(Recording("game")), Recording("game").damage) == (200, [])
+
+
+@pytest.mark.parametrize(
+    ("part", "spoilt", "lost", "words"),
+    [
+        (2, slice(-512, 0), [2], "from 8 s to 12 s are lost"),  # its header
+        (2, slice(-1536, -1024), [], None),  # the header of its summary
+        (2, slice(-1010, -1000), [], None),  # its summary
+        (0, slice(-510, -500), [0], "from 0 s to 4 s are lost"),
+        (7, slice(-1536, 0), [7], "breaks off at 28 s"),
+    ],
+)
+@pytest.mark.parametrize("filler", [b"\0", b"x"])
+@pytest.mark.filterwarnings("ignore::dinobot.errors.DinobotWarning")
+def test_the_parts_after_a_damaged_header_are_read_and_the_loss_is_named(
+    cli, recorded, steps, part, spoilt, lost, words, filler
+):
+    with tarfile.open(recorded) as archive:
+        start = archive.getmember(f"parts/{part:06}.npz").offset_data
+    content = bytearray(recorded.read_bytes())
+    content[start + spoilt.start : start + spoilt.stop] = filler * (spoilt.stop - spoilt.start)
+    Path("damaged").write_bytes(content)
+    left = [step[:2] for index, step in enumerate(steps) if index // PART_STEPS not in lost]
+    assert [step[:2] for step in Recording("damaged").steps(pictures=False)] == left
+    status, output, errors = cli("replay", "damaged", "--json")
+    assert (status, json.loads(output)["damage"]) == (0, errors.splitlines())
+    assert words in errors if words else not errors
+
+
+def test_a_recording_serves_as_the_model_inside_it(cli, refused, recorded, reckless):
+    assert DINO.load_model(recorded).to_bytes() == reckless.to_bytes()
+    assert "plays dino" in refused("eval", "othello", "--model", recorded)
 
 
 def test_a_stalled_disk_never_holds_up_a_live_game(steps, monkeypatch):

@@ -66,6 +66,15 @@ def test_a_bad_request_gets_one_line(refused, recorded, arguments, words):
 
 def test_not_even_force_overwrites_the_recording(refused, recorded):
     assert "input" in refused("replay", recorded, "--html", recorded, "--force")
+    assert "another of its results" in refused("replay", recorded, "--html", "a.mp4", "--video", "./a.mp4")
+
+
+def test_not_even_force_overwrites_the_run_that_is_given_as_the_model(refused, recorded, shipped):
+    Path("run").mkdir()
+    Path("run/model.safetensors").write_bytes(shipped.to_bytes())
+    assert "input" in refused("replay", recorded, "--model", "run", "--html", "run/model.safetensors", "--force")
+    assert "input" in refused("maps", "--model", "run", "--out", "run/curve.png", "--force")
+    assert Path("run/model.safetensors").read_bytes() == shipped.to_bytes()
 
 
 def test_maps_are_drawn_for_the_simulator_and_for_a_recording(cli, refused, recorded, steps):

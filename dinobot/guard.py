@@ -1,7 +1,7 @@
 """A scratch folder whose processes cannot outlive us, even if we are killed.
 
-Browser, driver and Xvfb each carry the folder's path on their command line. A small watcher process waits for its
-standard input to close, as it does however we end, and then removes them and the folder.
+Browser, driver, Xvfb and Ray each have the folder on their command line, or as their TMPDIR. A small watcher process
+waits for its standard input to close, as it does however we end, and then removes them and the folder.
 """
 
 import contextlib
@@ -18,11 +18,12 @@ from dinobot.processes import DETACHED
 
 
 class Guard:
-    def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="dinobot-"))
+    def __init__(self, parent: str | None = None) -> None:
+        """The folder is made in `parent`, or else in the system's temporary folder."""
+        self.folder = Path(tempfile.mkdtemp(prefix="dinobot-", dir=parent))
         self._watcher = subprocess.Popen(
             [sys.executable, "-m", __name__],
-            cwd=Path(__file__).parents[2],
+            cwd=Path(__file__).parents[1],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             **DETACHED,
@@ -37,8 +38,9 @@ class Guard:
 
 def processes_in(folder: str) -> list[psutil.Process]:
     found = []
-    for process in psutil.process_iter(["cmdline"]):
-        if any(folder + os.sep in word for word in process.info["cmdline"] or ()):
+    for process in psutil.process_iter(["cmdline", "environ"]):
+        words, variables = process.info["cmdline"] or (), process.info["environ"] or {}
+        if variables.get("TMPDIR") == folder or any(folder + os.sep in word for word in words):
             with contextlib.suppress(psutil.Error):
                 found += [process, *process.children(recursive=True)]
     return list(set(found))
