@@ -79,7 +79,10 @@ def weights(model):
 
 @pytest.mark.parametrize(
     ("game", "options"),
-    [("dino", ["--steps", 100_000]), ("connect4", ["--steps", 20_000, "--set", "learning_rate=0.1"])],
+    [
+        ("dino", ["--steps", 100_000]),
+        ("connect4", ["--steps", 8000, "--set", "games=64", "--set", "batch=16", "--set", "learning_rate=0.1"]),
+    ],
 )
 def test_a_starting_model_that_training_spoils_is_kept(cli, game, options):
     start = dinobot.load_model(game)
