@@ -14,15 +14,15 @@ import torch
 
 from benchmarks.command import dinobot
 from benchmarks.judges import distinct_openings, face, rhino, spiel_mcts
-from dinobot.boards.board import CONNECT4
-from dinobot.boards.match import Result
-from dinobot.boards.notation import read_games
-from dinobot.boards.position import leads, play_rows
-from dinobot.boards.rivals import random_player
-from dinobot.boards.thinker import Thinker
 from dinobot.games import find_game
-from dinobot.learn.model import Model
-from dinobot.learn.networks import QNetwork
+from dinobot.games.boards.board import CONNECT4
+from dinobot.games.boards.match import Result
+from dinobot.games.boards.notation import read_games
+from dinobot.games.boards.opponents import random_player
+from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.position import leads, play_rows
+from dinobot.rl.model import Model
+from dinobot.rl.networks import QNetwork
 
 LOOKS = 600
 SETS = ("L3_R1", "L2_R1", "L1_R1", "L2_R2", "L1_R2", "L1_R3")

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import dinobot
 from benchmarks import command
-from dinobot.comparison import plot_curves
+from dinobot.experiment.comparison import plot_curves
 
 SWEEPS = {"othello": ("opponent", "champion,random", 3_500_000), "connect4": ("width", "4,16,32", 1_000_000)}
 MARKS = {"othello": (217_000, 412_000), "connect4": (50_000, 200_000)}

@@ -16,9 +16,9 @@ import numpy as np
 
 import dinobot
 from benchmarks import command
-from dinobot.boards.board import BOARDS
-from dinobot.boards.position import play_rows
-from dinobot.boards.rivals import random_player
+from dinobot.games.boards.board import BOARDS
+from dinobot.games.boards.opponents import random_player
+from dinobot.games.boards.position import play_rows
 
 # Each with its usual N, or 0 if it has no size. `othello-N` has N lines, and `N.dino` is recorded on the way.
 COMMANDS = {

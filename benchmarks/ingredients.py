@@ -12,13 +12,12 @@ import numpy as np
 import torch
 
 from benchmarks.scoring import claimed, tally_of
-from dinobot.dino.env import SimulatedDinos
-from dinobot.dino.timing import PRACTICE
-from dinobot.games import DINO
-from dinobot.games.dino import PRACTICE_STEPS
-from dinobot.learn.actor import act
-from dinobot.learn.model import Model
-from dinobot.learn.trainer import DQNTrainer
+from dinobot.games.dino.game import DINO, PRACTICE_STEPS
+from dinobot.games.dino.sim.env import SimulatedDinos
+from dinobot.games.dino.sim.timing import PRACTICE
+from dinobot.rl.actor import act
+from dinobot.rl.model import Model
+from dinobot.rl.trainer import DQNTrainer
 
 SEEDS = (1, 2, 3)
 ROWS = {  # changes to the settings or to the practice games

@@ -8,10 +8,10 @@ from collections.abc import Callable
 import numpy as np
 import pyspiel
 
-from dinobot.boards.board import CONNECT4, OTHELLO, Board
-from dinobot.boards.match import Result
-from dinobot.boards.position import leads, play_rows
-from dinobot.boards.thinker import Thinker
+from dinobot.games.boards.board import CONNECT4, OTHELLO, Board
+from dinobot.games.boards.match import Result
+from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.position import leads, play_rows
 
 Judge = Callable[[list[int]], int]  # from the moves so far to the next one
 SPIEL_PASS = 64

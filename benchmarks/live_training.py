@@ -9,8 +9,8 @@ from contextlib import closing
 import numpy as np
 
 from benchmarks.command import dinobot
-from dinobot.dino.play import Limits, play
-from dinobot.live.env import ChromeDino
+from dinobot.games.dino.chrome.env import ChromeDino
+from dinobot.games.dino.play import Limits, play
 
 random = np.random.default_rng(0)
 

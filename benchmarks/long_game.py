@@ -6,8 +6,8 @@ Run nothing else meanwhile.
 import sys
 
 from benchmarks.command import dinobot
-from dinobot.dino.keys import NOTHING
-from dinobot.dino.observation import CELL, LEFT
+from dinobot.games.dino.sim.keys import NOTHING
+from dinobot.games.dino.sim.observation import CELL, LEFT
 from dinobot.recording.file import Recording
 
 # The dino, even ducking, ends before 90 px, and 300 px from its nose is about 366.

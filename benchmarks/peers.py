@@ -16,11 +16,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, ScalarFormatter
 
 from benchmarks.scoring import claimed, tally_of
-from dinobot.games import DINO
+from dinobot.experiment.run import Budget
+from dinobot.experiment.training import open_run
+from dinobot.games.dino.game import DINO
 from dinobot.games.game import Plan
-from dinobot.learn.model import Model
-from dinobot.learn.run import Budget
-from dinobot.training import open_run
+from dinobot.rl.model import Model
 
 GOOD = 10_000
 LABELS = {"default": "dinobot", "sb3": "Stable-Baselines3 DQN", "classic": "dinobot --preset classic"}

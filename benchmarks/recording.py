@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.command import dinobot
-from dinobot.games import DINO
+from dinobot.games.dino.game import DINO
 from dinobot.recording.file import PART_STEPS
 
 fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open

@@ -9,15 +9,14 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv
 
-from dinobot.dino.env import CRASH_REWARD, SimulatedDino
-from dinobot.dino.keys import ACTION_NAMES
-from dinobot.dino.simulator import Simulator
-from dinobot.dino.timing import PRACTICE
-from dinobot.games import DINO
-from dinobot.games.dino import PRACTICE_STEPS
-from dinobot.learn.model import Model
-from dinobot.learn.networks import Strip
-from dinobot.learn.settings import Settings
+from dinobot.games.dino.game import DINO, PRACTICE_STEPS
+from dinobot.games.dino.sim.env import CRASH_REWARD, SimulatedDino
+from dinobot.games.dino.sim.keys import ACTION_NAMES
+from dinobot.games.dino.sim.simulator import Simulator
+from dinobot.games.dino.sim.timing import PRACTICE
+from dinobot.rl.model import Model
+from dinobot.rl.networks import Strip
+from dinobot.rl.settings import Settings
 
 
 class Dinos(VecEnv):

@@ -2,9 +2,9 @@
 
 import math
 
-from dinobot.dino.evaluate import GAME_POINTS, Tally, fresh_games, play_out
-from dinobot.dino.lens import LENSES
-from dinobot.learn.model import Model
+from dinobot.games.dino.sim.preprocessing import LENSES
+from dinobot.games.dino.sim.scoring import GAME_POINTS, Tally, fresh_games, play_out
+from dinobot.rl.model import Model
 
 ENOUGH_CRASHES = 20
 

@@ -7,10 +7,10 @@ import sys
 
 import torch
 
-from dinobot.dino.play import Limits, play
-from dinobot.dino.scoreboard import Scoreboard
-from dinobot.games import DINO
-from tests.live.desktop import SETTINGS, game_in
+from dinobot.games.dino.game import DINO
+from dinobot.games.dino.play import Limits, play
+from dinobot.games.dino.scoreboard import Scoreboard
+from tests.games.dino.chrome.desktop import SETTINGS, game_in
 
 SCORE, MEDDLE_STEPS = 3000, 500
 

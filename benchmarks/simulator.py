@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
-from dinobot.dino.env import SimulatedDinos
-from dinobot.dino.timing import Conditions
+from dinobot.games.dino.sim.env import SimulatedDinos
+from dinobot.games.dino.sim.timing import Conditions
 
 for games in (1, 16, 256, 1024, 8192):
     env = SimulatedDinos(games, Conditions(head_start=True), max_steps=400)

@@ -5,11 +5,10 @@ from unittest.mock import patch
 
 import torch
 
-from dinobot.games import DINO
-from dinobot.games.dino import practise
-from dinobot.learn import networks
-from dinobot.learn.model import Model
-from dinobot.learn.trainer import DQNTrainer
+from dinobot.games.dino.game import DINO, practise
+from dinobot.rl import networks
+from dinobot.rl.model import Model
+from dinobot.rl.trainer import DQNTrainer
 
 SECONDS = 3
 

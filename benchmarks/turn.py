@@ -5,9 +5,9 @@ import statistics
 import time
 from collections import Counter
 
-from dinobot.games import TURN
 from dinobot.games.game import Plan
-from dinobot.turn.plans import Agent, length
+from dinobot.games.gridworld.game import TURN
+from dinobot.games.gridworld.plans import Agent, length
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -6,8 +6,8 @@ Importing this registers its Gymnasium environments. The functions of `dinobot.a
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from dinobot.errors import DinobotError, DinobotWarning
 from dinobot.registry import register
+from dinobot.runtime.errors import DinobotError, DinobotWarning
 
 if TYPE_CHECKING:
     from dinobot.api import board_env, evaluate, load_model, play, read_recording, train

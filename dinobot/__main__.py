@@ -5,7 +5,7 @@ import io
 import os
 import sys
 
-from dinobot.interrupts import catch_signals, ignore_signals
+from dinobot.runtime.interrupts import catch_signals, ignore_signals
 
 
 def main() -> None:

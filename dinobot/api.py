@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dinobot.errors import DinobotError, need_extra, one_of, plain_errors
-from dinobot.limits import LIMITS, MOST_MINUTES
+from dinobot.runtime.errors import DinobotError, need_extra, one_of, plain_errors
+from dinobot.runtime.limits import LIMITS, MOST_MINUTES
 
 if TYPE_CHECKING:
-    from dinobot.learn.model import Model
-    from dinobot.learn.table import Table
     from dinobot.recording.file import Recording
+    from dinobot.rl.model import Model
+    from dinobot.rl.table import Table
 
 Place = str | PathLike[str]
 Policy = Callable[[np.ndarray], Any]  # one observation of `dinobot/Dino-v0` to one action
@@ -59,9 +59,9 @@ def train(
     threads: int = 2,
 ) -> dict[str, Any]:
     """Train in the run folder `out`, or resume there. Return the best `model`'s path, `steps` and `seconds`."""
+    from dinobot.experiment.training import budget_for, choose_settings, open_run
     from dinobot.games import find_game
     from dinobot.games.game import Plan
-    from dinobot.training import budget_for, choose_settings, open_run
 
     _check_minutes(minutes)
     _check_counts(steps=steps, seed=seed, threads=threads)
@@ -91,10 +91,10 @@ def evaluate(
 ) -> dict[str, Any]:
     """Measure a model at its own game, or any policy at Dino. A `batched` policy takes many observations at once."""
     from dinobot import evaluation
-    from dinobot.boards.thinker import Thinker
-    from dinobot.dino.lens import INK, LENSES
-    from dinobot.turn.plans import Agent
-    from dinobot.turn.review import review
+    from dinobot.games.boards.player import Thinker
+    from dinobot.games.dino.sim.preprocessing import INK, LENSES
+    from dinobot.games.gridworld.plans import Agent
+    from dinobot.games.gridworld.review import review
 
     _check_counts(points=points, hz=hz, games=games, opening=opening, search=search, seed=seed)
     game = "dino" if callable(player) else _check_model(player).task.game
@@ -131,11 +131,11 @@ def play(
     seed: int | None = None,
 ) -> dict[str, Any]:
     """Play Dino in Chrome, or on the simulator. A player that never crashes needs `minutes` or `max_score`."""
-    from dinobot.dino import play as dino
-    from dinobot.dino.env import DinoGame, SimulatedDino
-    from dinobot.dino.keys import ACTION_NAMES
-    from dinobot.dino.lens import INK, LENSES
-    from dinobot.dino.scoreboard import Scoreboard
+    from dinobot.games.dino import play as dino
+    from dinobot.games.dino.scoreboard import Scoreboard
+    from dinobot.games.dino.sim.env import DinoGame, SimulatedDino
+    from dinobot.games.dino.sim.keys import ACTION_NAMES
+    from dinobot.games.dino.sim.preprocessing import INK, LENSES
 
     _check_minutes(minutes)
     _check_counts(games=games, max_score=max_score, seed=seed)
@@ -151,8 +151,8 @@ def play(
         raise DinobotError(f"That model plays {player.task.game}. Pass one for dino, or use evaluate.")
     game: DinoGame = SimulatedDino(lens=lens)
     if not sim:
-        from dinobot.live.browser import Launch
-        from dinobot.live.env import ChromeDino
+        from dinobot.games.dino.chrome.browser import Launch
+        from dinobot.games.dino.chrome.env import ChromeDino
 
         game = ChromeDino(Launch(headless=headless), lens=lens)
     board = Scoreboard()
@@ -173,9 +173,9 @@ def board_env(game: str, render_mode: str | None = None, observation: str | None
     need_extra("pettingzoo", "board_env")
     from pettingzoo.utils import OrderEnforcingWrapper
 
-    from dinobot.boards.board import BOARDS
-    from dinobot.boards.views import VIEWS
-    from dinobot.envs.boards import BoardEnv
+    from dinobot.games.boards.board import BOARDS
+    from dinobot.games.boards.encodings import VIEWS
+    from dinobot.games.boards.pettingzoo_env import BoardEnv
 
     view = None if observation is None else VIEWS[one_of("board observation", observation, VIEWS)]
     return OrderEnforcingWrapper(BoardEnv(BOARDS[one_of("board game", game, BOARDS)], render_mode, view))

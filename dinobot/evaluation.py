@@ -12,21 +12,21 @@ from typing import Any
 
 import numpy as np
 
-from dinobot.boards import rivals
-from dinobot.boards.match import Result, distinct_openings, elo, paired_openings, play_match
-from dinobot.boards.position import OTHELLO
-from dinobot.boards.thinker import Thinker
-from dinobot.dino import evaluate as dino
-from dinobot.dino.crashes import MOST_CRASHES, Crash, Witness
-from dinobot.dino.lens import Lens
-from dinobot.errors import DinobotError
+from dinobot.experiment.rates import per_event
+from dinobot.experiment.workers import Workers
 from dinobot.games import find_game
-from dinobot.learn.model import Model
-from dinobot.rates import per_event
-from dinobot.workers import Workers
+from dinobot.games.boards import opponents
+from dinobot.games.boards.match import Result, distinct_openings, elo, paired_openings, play_match
+from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.position import OTHELLO
+from dinobot.games.dino.sim import scoring as dino
+from dinobot.games.dino.sim.crashes import MOST_CRASHES, Crash, Witness
+from dinobot.games.dino.sim.preprocessing import Lens
+from dinobot.rl.model import Model
+from dinobot.runtime.errors import DinobotError
 
 Progress = Callable[[Callable[[], str]], None]  # may ask for a line that says how far it has come
-Rival = Thinker | Callable[[np.random.Generator], rivals.Player]
+Rival = Thinker | Callable[[np.random.Generator], opponents.Player]
 ROLLOUTS, MOST_ROLLOUTS = 1000, 1_000_000
 
 
@@ -99,13 +99,13 @@ def find_rival(thinker: Thinker, against: str | PathLike[str] | Model) -> Rival:
         )
     name = re.sub(r"[ _]", "-", against.strip().lower()) if isinstance(against, str) else ""
     if name == "random":
-        return rivals.random_player
+        return opponents.random_player
     if name == "win-or-block":
-        return rivals.win_or_block
+        return opponents.win_or_block
     if found := re.fullmatch(r"mcts(?:[:=-]?([0-9]{1,12}))?", name):
         if not 1 <= (rollouts := int(found[1] or ROLLOUTS)) <= MOST_ROLLOUTS:
             raise DinobotError(f"MCTS cannot make {rollouts:,} rollouts. Give 1 to {MOST_ROLLOUTS:,}, as in mcts:100.")
-        return partial(rivals.mcts, rollouts)
+        return partial(opponents.mcts, rollouts)
     if name != "shipped" and not Path(against).exists():
         raise DinobotError(
             f"There is no opponent {str(against)!r}. "

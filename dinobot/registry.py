@@ -10,17 +10,17 @@ TEN_MINUTES = 12_000  # in steps
 def _register(gymnasium: ModuleType) -> None:
     gymnasium.register(
         "dinobot/Dino-v0",
-        "dinobot.envs.dino:DinoEnv",
-        vector_entry_point="dinobot.envs.dino:DinoVectorEnv",
+        "dinobot.games.dino.gym_env:DinoEnv",
+        vector_entry_point="dinobot.games.dino.gym_env:DinoVectorEnv",
         max_episode_steps=TEN_MINUTES,
     )
     gymnasium.register(
         "dinobot/ChromeDino-v0",
-        "dinobot.envs.chrome:ChromeDinoEnv",
+        "dinobot.games.dino.chrome_gym_env:ChromeDinoEnv",
         max_episode_steps=TEN_MINUTES,
         nondeterministic=True,
     )
-    gymnasium.register("dinobot/TreacherousTurn-v0", "dinobot.envs.turn:TurnEnv")
+    gymnasium.register("dinobot/TreacherousTurn-v0", "dinobot.games.gridworld.gym_env:TurnEnv")
 
 
 class _Loader(SourceFileLoader):

@@ -6,8 +6,8 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does, befo
 import pytest
 
 from dinobot.cli.main import run
-from dinobot.games import DINO
-from dinobot.live.browser import find_browser
+from dinobot.games.dino.chrome.browser import find_browser
+from dinobot.games.dino.game import DINO
 
 
 def pytest_runtest_setup(item):

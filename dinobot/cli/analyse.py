@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from dinobot.cli import options
-from dinobot.errors import DinobotError
+from dinobot.runtime.errors import DinobotError
 
 
 def analyse(
@@ -34,11 +34,11 @@ def analyse(
     import numpy as np
     import torch
 
-    from dinobot.boards.board import BOARDS
-    from dinobot.boards.notation import read_games
-    from dinobot.boards.thinker import Thinker
     from dinobot.cli.output import Status, report, say_model
     from dinobot.games import find_game
+    from dinobot.games.boards.board import BOARDS
+    from dinobot.games.boards.notation import read_games
+    from dinobot.games.boards.player import Thinker
 
     entry = find_game(game)
     if entry.name not in BOARDS:

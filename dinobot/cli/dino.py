@@ -7,19 +7,19 @@ import numpy as np
 
 from dinobot.cli.output import Status, command, counted, game_lines, report, say, say_model
 from dinobot.cli.watch import can_watch, paced, sketch
-from dinobot.dino.env import DinoGame, SimulatedDino
-from dinobot.dino.lens import LENSES
-from dinobot.dino.play import Limits, play
-from dinobot.dino.scoreboard import Scoreboard
-from dinobot.dino.timing import PRACTISED_HZ, Conditions
-from dinobot.errors import DinobotError
-from dinobot.files import check_output
-from dinobot.games import DINO
-from dinobot.interrupts import plain_interrupts
-from dinobot.live.browser import Launch
-from dinobot.live.display import has_screen
-from dinobot.live.env import ChromeDino
+from dinobot.games.dino.chrome.browser import Launch
+from dinobot.games.dino.chrome.display import has_screen
+from dinobot.games.dino.chrome.env import ChromeDino
+from dinobot.games.dino.game import DINO
+from dinobot.games.dino.play import Limits, play
+from dinobot.games.dino.scoreboard import Scoreboard
+from dinobot.games.dino.sim.env import DinoGame, SimulatedDino
+from dinobot.games.dino.sim.preprocessing import LENSES
+from dinobot.games.dino.sim.timing import PRACTISED_HZ, Conditions
 from dinobot.recording.recorder import CrashKeeper, Recorder
+from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.files import check_output
+from dinobot.runtime.interrupts import plain_interrupts
 
 
 def play_dino(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from dinobot.cli import options
-from dinobot.files import check_output, data_folder
+from dinobot.runtime.files import check_output, data_folder
 
 
 def doctor(
@@ -22,9 +22,9 @@ def doctor(
 ) -> None:
     """Check browser, driver, game, capture, scale, frame rate and delay, and say how to mend what fails."""
     from dinobot.cli.output import report
-    from dinobot.live.browser import Launch
-    from dinobot.live.doctor import examine
-    from dinobot.live.env import ChromeDino
+    from dinobot.games.dino.chrome.browser import Launch
+    from dinobot.games.dino.chrome.doctor import examine
+    from dinobot.games.dino.chrome.env import ChromeDino
 
     if out is None:
         data_folder().mkdir(parents=True, exist_ok=True)

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from rich.console import Console
 
-from dinobot.boards.drawing import DISCS, LETTERS, sketch
-from dinobot.boards.duel import LEVELS, Duel, Level
-from dinobot.boards.notation import why_not, words_of
-from dinobot.boards.position import OTHELLO
-from dinobot.boards.thinker import Thinker
 from dinobot.cli.output import report, say_model
-from dinobot.errors import DinobotError
+from dinobot.games.boards.drawing import DISCS, LETTERS, sketch
+from dinobot.games.boards.duel import LEVELS, Duel, Level
+from dinobot.games.boards.notation import why_not, words_of
+from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.position import OTHELLO
 from dinobot.games.game import Game
+from dinobot.runtime.errors import DinobotError
 
 HELP = f"Type a move, or hint, undo, level 1 to {len(LEVELS)}, or quit."
 

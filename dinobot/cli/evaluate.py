@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from dinobot.cli import options
-from dinobot.limits import LIMITS
+from dinobot.runtime.limits import LIMITS
 
 
 def evaluate(
@@ -46,15 +46,17 @@ def evaluate(
     """Measure a model: Dino's points per crash on the simulator, a match at a board game, or the gridworld's plans."""
     import torch
 
-    from dinobot.boards.thinker import Thinker
     from dinobot.cli.output import Status, report, say_model
     from dinobot.cli.turn import plan_lines
-    from dinobot.dino.lens import LENSES
     from dinobot.evaluation import count_crashes, find_rival, prepare_match
-    from dinobot.games import DINO, TURN, find_game
-    from dinobot.turn.plans import Agent
-    from dinobot.turn.review import review
-    from dinobot.workers import ray_workers
+    from dinobot.experiment.workers import ray_workers
+    from dinobot.games import find_game
+    from dinobot.games.boards.player import Thinker
+    from dinobot.games.dino.game import DINO
+    from dinobot.games.dino.sim.preprocessing import LENSES
+    from dinobot.games.gridworld.game import TURN
+    from dinobot.games.gridworld.plans import Agent
+    from dinobot.games.gridworld.review import review
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
@@ -79,7 +81,7 @@ def evaluate(
 
 def _crash_lines(result: dict[str, Any], hz: int) -> list[str]:
     from dinobot.cli.output import counted, per_crash
-    from dinobot.rates import Rate
+    from dinobot.experiment.rates import Rate
 
     rate = Rate(result["points_per_crash"], result["points_per_crash_low"], None)
     crashes = counted(result["crashes"], "crash", "crashes")

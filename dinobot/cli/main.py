@@ -10,8 +10,8 @@ from typer.core import TyperCommand
 
 from dinobot import __version__
 from dinobot.cli import analyse, doctor, evaluate, maps, play, replay, sweep, train
-from dinobot.errors import DinobotError, DinobotWarning, plain_errors
-from dinobot.interrupts import plain_interrupts
+from dinobot.runtime.errors import DinobotError, DinobotWarning, plain_errors
+from dinobot.runtime.interrupts import plain_interrupts
 
 
 class Command(TyperCommand):

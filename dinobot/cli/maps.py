@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dinobot.cli import options
-from dinobot.errors import DinobotError
-from dinobot.files import check_output
+from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.files import check_output
 
 if TYPE_CHECKING:
     import numpy as np
@@ -42,7 +42,9 @@ def maps(
     For the treacherous turn, draw the Q-values and visits where the model wastes a step.
     """
     from dinobot.cli.output import report
-    from dinobot.games import DINO, TURN, find_game
+    from dinobot.games import find_game
+    from dinobot.games.dino.game import DINO
+    from dinobot.games.gridworld.game import TURN
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
@@ -69,9 +71,9 @@ def maps(
 
 def _draw_fork(entry: "Game", out: Path, model: Path | None) -> None:
     from dinobot.cli.output import say_model
-    from dinobot.turn.fork import find_fork
-    from dinobot.turn.plans import Agent
-    from dinobot.turn.plots import draw_fork
+    from dinobot.games.gridworld.fork import find_fork
+    from dinobot.games.gridworld.plans import Agent
+    from dinobot.games.gridworld.plots import draw_fork
 
     agent = Agent(entry.load_model(model))
     say_model(entry.model_path(model), shipped=model is None)
@@ -83,11 +85,11 @@ def _draw_board(
 ) -> tuple[int, list["np.ndarray"]]:
     import numpy as np
 
-    from dinobot.boards.maps import both_sides, draw_maps, self_play
-    from dinobot.boards.notation import read_games
-    from dinobot.boards.thinker import Thinker
     from dinobot.cli.output import say_model
-    from dinobot.learn.maps import find_empty
+    from dinobot.games.boards.maps import both_sides, draw_maps, self_play
+    from dinobot.games.boards.notation import read_games
+    from dinobot.games.boards.player import Thinker
+    from dinobot.rl.feature_maps import find_empty
 
     thinker, random = Thinker(entry.load_model(model)), np.random.default_rng(seed)
     board = thinker.board
@@ -108,13 +110,13 @@ def _draw_dino(
     import numpy as np
 
     from dinobot.cli.output import say, say_model
-    from dinobot.dino.env import SimulatedDino
-    from dinobot.dino.lens import LENSES
-    from dinobot.dino.play import Limits, Step, play
-    from dinobot.learn.maps import find_empty
-    from dinobot.learn.model import Model
+    from dinobot.games.dino.play import Limits, Step, play
+    from dinobot.games.dino.replay.maps import draw_maps
+    from dinobot.games.dino.sim.env import SimulatedDino
+    from dinobot.games.dino.sim.preprocessing import LENSES
     from dinobot.recording.file import Recording
-    from dinobot.recording.maps import draw_maps
+    from dinobot.rl.feature_maps import find_empty
+    from dinobot.rl.model import Model
 
     recorded = Recording(recording) if recording else None
     if recorded and step is not None and step >= len(recorded):

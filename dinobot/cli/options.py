@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from dinobot.errors import DinobotError
-from dinobot.limits import LIMITS, MOST_MINUTES
+from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.limits import LIMITS, MOST_MINUTES
 
 # The headings in --help of the options that only some games take, and those games.
 DINO, BOARDS, TURN = "Dino", "Connect 4 and Othello", "Treacherous turn"

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from dinobot.rates import Rate
+from dinobot.experiment.rates import Rate
 
 # Users' file names pass through here, and must not be taken for markup.
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)

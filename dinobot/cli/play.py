@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dinobot.cli import options
-from dinobot.limits import LIMITS
+from dinobot.runtime.limits import LIMITS
 
 
 def play(
@@ -44,7 +44,9 @@ def play(
     """Play the real game in Chrome until a limit or Ctrl-C, take on the network at a board, or watch the gridworld."""
     import torch
 
-    from dinobot.games import DINO, TURN, find_game
+    from dinobot.games import find_game
+    from dinobot.games.dino.game import DINO
+    from dinobot.games.gridworld.game import TURN
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
@@ -58,8 +60,8 @@ def play(
 
         return play_duel(entry, model, level, search, second, seed, as_json)
     from dinobot.cli.dino import play_dino
-    from dinobot.dino.play import Limits
-    from dinobot.live.browser import Launch
+    from dinobot.games.dino.chrome.browser import Launch
+    from dinobot.games.dino.play import Limits
 
     if sim:
         options.refuse_given(context, ("browser", "capture"), "with --sim")

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dinobot.cli import options
-from dinobot.errors import DinobotError
-from dinobot.files import check_output, replacing
+from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.files import check_output, replacing
 
 if TYPE_CHECKING:
-    from dinobot.recording.explain import Explainer
+    from dinobot.games.dino.replay.explain import Explainer
     from dinobot.recording.file import Recording
 
 MOST_PAGE_MINUTES = 15
@@ -55,11 +55,11 @@ def replay(
     if as_json and not (html or video or model):
         return report(as_json, result)
 
-    from dinobot.games import DINO
-    from dinobot.learn.model import Model
-    from dinobot.recording.explain import Explainer
-    from dinobot.recording.video import check_name, write_video
-    from dinobot.recording.viewer.page import overview
+    from dinobot.games.dino.game import DINO
+    from dinobot.games.dino.replay.explain import Explainer
+    from dinobot.games.dino.replay.page import overview
+    from dinobot.games.dino.replay.video import check_name, write_video
+    from dinobot.rl.model import Model
 
     for output, other in ((html, video), (video, html)):
         if output:
@@ -110,8 +110,8 @@ def _choose(recording: "Recording", start_s: float | None, stop_s: float | None,
 
 
 def _save_page(explainer: "Explainer", facts: dict[str, Any], wanted: range, path: Path) -> None:
+    from dinobot.games.dino.replay.page import html, part_json
     from dinobot.recording.file import parts_of
-    from dinobot.recording.viewer.page import html, part_json
 
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
         file.writelines(html(facts, ((number, part_json(explainer, number)) for number in parts_of(wanted))))
@@ -122,8 +122,8 @@ def _serve(explainer: "Explainer", facts: dict[str, Any]) -> None:
     import webbrowser
 
     from dinobot.cli.output import say
-    from dinobot.live.display import has_screen
-    from dinobot.recording.viewer.server import ViewerServer
+    from dinobot.games.dino.chrome.display import has_screen
+    from dinobot.games.dino.replay.server import ViewerServer
 
     with ViewerServer(explainer, facts) as server, suppress(KeyboardInterrupt):
         say(f"The viewer is at {server.url} until Ctrl-C.")

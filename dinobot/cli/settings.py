@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dinobot.errors import DinobotError
-from dinobot.learn.settings import by_name, plain_name
+from dinobot.rl.settings import by_name, plain_name
+from dinobot.runtime.errors import DinobotError
 
 
 def read_config(config: Path | None) -> dict[str, Any]:

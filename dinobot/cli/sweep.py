@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dinobot.cli import options
-from dinobot.errors import DinobotError
-from dinobot.files import write_whole
+from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.files import write_whole
 
 if TYPE_CHECKING:
-    from dinobot.learn.run import Budget
-    from dinobot.sweep import Trial
+    from dinobot.experiment.run import Budget
+    from dinobot.experiment.sweep import Trial
 
 RESULTS, CURVES = "sweep.json", "curves.png"
 MOST_CURVES = 10
@@ -44,11 +44,12 @@ def sweep(
     """Train every combination of settings with several seeds, and compare them."""
     from dinobot.cli.output import counted, report, say
     from dinobot.cli.settings import read_config, split_changes
-    from dinobot.games import DINO, find_game
-    from dinobot.learn import folder
-    from dinobot.sweep import lay_out, train_all
-    from dinobot.training import budget_for
-    from dinobot.workers import local_workers, ray_workers
+    from dinobot.experiment import folder
+    from dinobot.experiment.sweep import lay_out, train_all
+    from dinobot.experiment.training import budget_for
+    from dinobot.experiment.workers import local_workers, ray_workers
+    from dinobot.games import find_game
+    from dinobot.games.dino.game import DINO
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
@@ -78,8 +79,8 @@ def sweep(
 
 
 def _compare(trials: list["Trial"], budget: "Budget", measure: str, scale: str, out: Path) -> dict[str, Any]:
-    from dinobot.comparison import draw_curves, summarise
-    from dinobot.learn.checks import score_of
+    from dinobot.experiment.checks import score_of
+    from dinobot.experiment.comparison import draw_curves, summarise
 
     runs, unit = [trial.result() for trial in trials], "steps" if budget.steps else "seconds"
     scores, curves = dict[str, list](), dict[str, list]()

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dinobot.cli import options
-from dinobot.errors import need_extra
-from dinobot.interrupts import plain_interrupts
+from dinobot.runtime.errors import need_extra
+from dinobot.runtime.interrupts import plain_interrupts
 
 if TYPE_CHECKING:
-    from dinobot.learn.run import Run
+    from dinobot.experiment.run import Run
 
 LIVE_MINUTES = 10
 
@@ -44,12 +44,13 @@ def train(
     """Train a model. Dino is learned on the simulator, unless --live is given."""
     from dinobot.cli.output import Status, clock, command, per_crash, report, say, say_model
     from dinobot.cli.settings import read_config, split_changes
-    from dinobot.games import DINO, find_game
+    from dinobot.experiment.checks import score_of
+    from dinobot.experiment.tensorboard import Dashboard
+    from dinobot.experiment.training import budget_for, choose_settings, open_run
+    from dinobot.games import find_game
+    from dinobot.games.dino.game import DINO
     from dinobot.games.game import Plan
-    from dinobot.learn.checks import score_of
-    from dinobot.learn.settings import by_name
-    from dinobot.learn.tensorboard import Dashboard
-    from dinobot.training import budget_for, choose_settings, open_run
+    from dinobot.rl.settings import by_name
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
@@ -63,8 +64,8 @@ def train(
         need_extra("tensorboard", "--tensorboard")
     real_game = None
     if live:
-        from dinobot.live.browser import Launch, find_browser
-        from dinobot.live.env import ChromeDino
+        from dinobot.games.dino.chrome.browser import Launch, find_browser
+        from dinobot.games.dino.chrome.env import ChromeDino
 
         find_browser(browser)
         real_game = partial(ChromeDino, Launch(browser, headless), capture, notify=say)

@@ -12,12 +12,12 @@ from rich.live import Live
 from rich.text import Text
 
 from dinobot.cli.output import console, counted, report, say, say_model
-from dinobot.errors import DinobotError
-from dinobot.files import check_output
-from dinobot.games import TURN
-from dinobot.turn.drawing import sketch, write_gif
-from dinobot.turn.plans import HALVES, Agent, names
-from dinobot.turn.rules import BOW_STEP, Event
+from dinobot.games.gridworld.drawing import sketch, write_gif
+from dinobot.games.gridworld.game import TURN
+from dinobot.games.gridworld.plans import HALVES, Agent, names
+from dinobot.games.gridworld.rules import BOW_STEP, Event
+from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.files import check_output
 
 STEP_MS = 160
 

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from dinobot.cli.output import console
-from dinobot.dino.keys import STEP_MS
-from dinobot.dino.observation import ink_mask, read_shades
-from dinobot.dino.play import Step
-from dinobot.live.display import has_screen
+from dinobot.games.dino.chrome.display import has_screen
+from dinobot.games.dino.play import Step
+from dinobot.games.dino.sim.keys import STEP_MS
+from dinobot.games.dino.sim.observation import ink_mask, read_shades
 
 BRAILLE_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # a character is 2 x 4 dots
 

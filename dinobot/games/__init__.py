@@ -1,17 +1,24 @@
-"""The table of games, which joins each to the learner."""
+"""The table of games."""
 
 import os
+import pkgutil
+from typing import TYPE_CHECKING
 
-from dinobot.errors import DinobotError, one_of
-from dinobot.games.boards import CONNECT4, OTHELLO
-from dinobot.games.dino import DINO
-from dinobot.games.game import Game
-from dinobot.games.turn import TURN
+from dinobot.runtime.errors import DinobotError, one_of
 
-GAMES = {game.name: game for game in (DINO, CONNECT4, OTHELLO, TURN)}
+if TYPE_CHECKING:
+    from dinobot.games.game import Game
+
+# Each name, and where its `Game` is. A game is imported only when it is asked for. The first is the default.
+GAMES = {
+    "dino": "dinobot.games.dino.game:DINO",
+    "connect4": "dinobot.games.boards.game:CONNECT4",
+    "othello": "dinobot.games.boards.game:OTHELLO",
+    "treacherous-turn": "dinobot.games.gridworld.game:TURN",
+}
 
 
-def find_game(name: str) -> Game:
+def find_game(name: str) -> "Game":
     if isinstance(name, os.PathLike):
         raise DinobotError(f"The first argument names the game, and {name} is a path. Give it as path=... or out=...")
-    return GAMES[one_of("game", name, GAMES)]
+    return pkgutil.resolve_name(GAMES[one_of("game", name, GAMES)])

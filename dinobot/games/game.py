@@ -9,12 +9,12 @@ from typing import Any
 
 import psutil
 
-from dinobot.errors import DinobotError, one_of
-from dinobot.learn.folder import FILES, MODEL
-from dinobot.learn.model import Model, read_model
-from dinobot.learn.run import Budget, Judge, Trainer
-from dinobot.learn.task import Task
+from dinobot.experiment.folder import FILES, MODEL
+from dinobot.experiment.run import Budget, Judge, Trainer
 from dinobot.recording.file import Recording, is_recording
+from dinobot.rl.model import Model, read_model
+from dinobot.rl.task import Task
+from dinobot.runtime.errors import DinobotError, one_of
 
 # A wheel carries the models inside the package; a checkout keeps them beside it.
 PACKAGE = Path(__file__).parent.parent

@@ -1,1 +1,1 @@
-"""Recordings: the file, writing it during play, and looking inside it afterwards."""
+"""Recordings: the file format, and writing it during play."""

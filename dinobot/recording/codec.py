@@ -8,8 +8,8 @@ import imageio_ffmpeg
 import numpy as np
 import psutil
 
-from dinobot.dino.rules import HEIGHT, WIDTH
-from dinobot.processes import DETACHED
+from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
+from dinobot.runtime.processes import DETACHED
 
 RAW = ("-f", "rawvideo", "-pix_fmt", "gray")
 

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dinobot import __version__
-from dinobot.dino.keys import STEP_MS
-from dinobot.dino.play import Step
-from dinobot.errors import DinobotError, DinobotWarning
+from dinobot.games.dino.play import Step
+from dinobot.games.dino.sim.keys import STEP_MS
 from dinobot.recording import archive, codec
+from dinobot.runtime.errors import DinobotError, DinobotWarning
 
 FORMAT = 1
 HEADER, MODEL, PARTS = "dinobot.json", "model.safetensors", "parts/"

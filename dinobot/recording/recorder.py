@@ -8,10 +8,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from dinobot.dino.play import Step
-from dinobot.files import data_folder
-from dinobot.interrupts import uninterrupted
+from dinobot.games.dino.play import Step
 from dinobot.recording.file import PART_STEPS, STEPS_PER_SECOND, Writer
+from dinobot.runtime.files import data_folder
+from dinobot.runtime.interrupts import uninterrupted
 
 MOST_WAITING = 8  # parts that a slow disk may fall behind
 CRASH_SECONDS, CRASH_FOLDER_BYTES = 10, 50_000_000

@@ -2,9 +2,9 @@ from contextlib import closing
 
 import pytest
 
-from dinobot.dino.env import SimulatedDino
-from dinobot.dino.keys import JUMP
-from dinobot.dino.play import Limits, play
+from dinobot.games.dino.play import Limits, play
+from dinobot.games.dino.sim.env import SimulatedDino
+from dinobot.games.dino.sim.keys import JUMP
 from dinobot.recording.recorder import Recorder
 
 

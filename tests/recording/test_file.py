@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dinobot.errors import DinobotError, DinobotWarning
-from dinobot.games import DINO
+from dinobot.games.dino.game import DINO
 from dinobot.recording import recorder
 from dinobot.recording.file import PART_STEPS, Recording, Writer
+from dinobot.runtime.errors import DinobotError, DinobotWarning
 from tests.processes import started
 
 
@@ -146,7 +146,7 @@ def test_a_second_ctrl_c_costs_no_step(steps, monkeypatch):
     ],
 )
 @pytest.mark.parametrize("filler", [b"\0", b"x"])
-@pytest.mark.filterwarnings("ignore::dinobot.errors.DinobotWarning")
+@pytest.mark.filterwarnings("ignore::dinobot.runtime.errors.DinobotWarning")
 def test_the_parts_after_a_damaged_header_are_read_and_the_loss_is_named(
     cli, recorded, steps, part, spoilt, lost, words, filler
 ):

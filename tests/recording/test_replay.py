@@ -6,12 +6,12 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
-from dinobot.dino.env import SimulatedDino
-from dinobot.dino.keys import JUMP
-from dinobot.dino.play import Limits, play
-from dinobot.games import DINO
-from dinobot.learn.maps import find_empty
-from dinobot.recording.explain import importance
+from dinobot.games.dino.game import DINO
+from dinobot.games.dino.play import Limits, play
+from dinobot.games.dino.replay.explain import importance
+from dinobot.games.dino.sim.env import SimulatedDino
+from dinobot.games.dino.sim.keys import JUMP
+from dinobot.rl.feature_maps import find_empty
 
 
 def test_the_recordings_own_model_gives_its_values_again(cli, recorded, reckless):

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from dinobot.dino.keys import ACTION_NAMES
-from dinobot.games import DINO
-from dinobot.live.browser import Launch, open_browser
+from dinobot.games.dino.chrome.browser import Launch, open_browser
+from dinobot.games.dino.game import DINO
+from dinobot.games.dino.sim.keys import ACTION_NAMES
 from dinobot.recording.file import Recording
 from tests.processes import read_until, started, wait_for
 

@@ -1,1 +1,0 @@
-"""The Dino game: rules, figures, observation and simulator. No torch, no browser."""

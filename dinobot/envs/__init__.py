@@ -1,1 +1,0 @@
-"""The games behind Gymnasium's and PettingZoo's interfaces, for other people's learners. No torch."""

@@ -1,0 +1,1 @@
+"""Running and comparing experiments, for any game: run folders, checks, sweeps, workers, statistics and plots."""

@@ -1,0 +1,134 @@
+"""A run folder: settings, metrics, a learning curve, the best model and a checkpoint."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from dinobot.rl import tensorfile
+from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.files import PARTIAL, write_whole
+
+FORMAT = 1
+SETTINGS, METRICS, CURVE = "settings.json", "metrics.jsonl", "curve.png"
+MODEL, CHECKPOINT, LOCK = "model.safetensors", "checkpoint.safetensors", ".lock"
+EARLIER = "earlier"  # the folder for the models of earlier sittings
+# In the order of writing: a folder with a model must have a checkpoint.
+FILES = (SETTINGS, METRICS, CURVE, CHECKPOINT, MODEL)
+# How a run behaved before each of these settings existed.
+IMPLIED = {"observation": "ink-16x89", "optimiser": "adamw", "target_every": 1, "ranking": 0.0, "lopsided": 0.0}
+ANOTHER = "Give --out a new or empty folder."
+
+
+def new_folder(parent: Path, game: str) -> Path:
+    parent.mkdir(parents=True, exist_ok=True)
+    name, number = f"{game}-{time.strftime('%Y%m%d-%H%M%S')}", 1
+    while True:
+        path = parent / (name if number == 1 else f"{name}-{number}")
+        try:
+            path.mkdir()
+        except FileExistsError:
+            number += 1
+        else:
+            return path
+
+
+@contextmanager
+def claim(path: Path, settings: dict[str, Any]) -> Iterator[None]:
+    """Hold the folder for one run. It must be new, empty, or an earlier part of the run with these settings."""
+    if path.exists() and not path.is_dir():
+        raise DinobotError(f"{path} is a file. {ANOTHER}")
+    check_contents(path, settings)  # before the lock, which would leave a file in a stranger's folder
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(path / LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise DinobotError(f"Another run is training in {path}. Wait for it, or give --out another folder.") from None
+    with held:
+        check_contents(path, settings)
+        for scratch in path.glob(f"{PARTIAL}*"):  # what a kill left
+            scratch.unlink()
+        if not (path / SETTINGS).exists():
+            write_whole(path / SETTINGS, json.dumps({"format": FORMAT, **settings}, indent=2).encode() + b"\n")
+        yield
+
+
+def stored_settings(path: Path) -> dict[str, Any]:
+    """Those of the run in this folder; none if it is new or empty."""
+    # Hidden files are ours, or a file manager's.
+    if not any(not entry.name.startswith(".") for entry in path.glob("*")):
+        return {}
+    try:
+        stored = json.loads((path / SETTINGS).read_text(encoding="utf-8-sig"))
+        newer, _ = stored["format"] > FORMAT, stored["game"]
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        if (path / CHECKPOINT).exists():
+            remedy = f"Undo any edit, or go on from its model in a new folder: dinobot train --model {path}"
+            raise DinobotError(f"{path / SETTINGS} is damaged or missing. {remedy}") from None
+        raise DinobotError(f"{path} holds something other than a dinobot run. {ANOTHER}") from None
+    if newer:
+        raise DinobotError(f"{path} has format {stored['format']}, from a newer dinobot. Upgrade dinobot.")
+    is_classic = stored.get("observation") in ("signed", "history")
+    return IMPLIED | {"check_against": "random" if is_classic else "shipped"} | stored
+
+
+def check_contents(path: Path, settings: dict[str, Any]) -> None:
+    stored = stored_settings(path) or settings
+    if differences := [
+        f"{name}={stored.get(name)}, not {new}" for name, new in settings.items() if stored.get(name) != new
+    ]:
+        raise DinobotError(
+            f"The run in {path} has other settings ({'; '.join(differences[:3])}). "
+            "Repeat its settings to resume it, or give --out another folder."
+        )
+
+
+def save_checkpoint(path: Path, state: tensorfile.Arrays, history: dict[str, Any]) -> None:
+    write_whole(path / CHECKPOINT, tensorfile.pack("checkpoint", state, history))
+
+
+def restore_checkpoint(
+    path: Path, settings: dict[str, Any], set_state: Callable[[tensorfile.Arrays], None]
+) -> dict[str, Any] | None:
+    """Hand the checkpoint's arrays to `set_state`, and return its header. Return None if there is no checkpoint yet."""
+    file, remedy = path / CHECKPOINT, f"Go on from its model in a new folder: dinobot train --model {path}"
+    if not file.exists():
+        if (path / MODEL).exists():
+            raise DinobotError(f"{path} has a model but no checkpoint. {remedy}")
+        return None
+    arrays, header = tensorfile.unpack("checkpoint", file.read_bytes(), str(file), remedy)
+    for name, value in header.get("settings", {}).items():
+        if settings.get(name, value) != value:
+            raise DinobotError(f"{path / SETTINGS} was edited: the run has {name}={value}. Put that back. Or: {remedy}")
+    try:
+        set_state(arrays)
+    except (LookupError, RuntimeError, ValueError):
+        raise DinobotError(f"{path / SETTINGS} does not fit the checkpoint. Undo any edit. Or: {remedy}") from None
+    return header
+
+
+def keep_earlier_model(path: Path, steps: int) -> Path | None:
+    """Copy the model that a sitting left after so many steps, before it is replaced. Return the copy's path."""
+    copy = path / EARLIER / f"model-{steps}.safetensors"
+    if not copy.exists() and (path / MODEL).exists():
+        copy.parent.mkdir(exist_ok=True)
+        write_whole(copy, (path / MODEL).read_bytes())
+    return copy if copy.exists() else None
+
+
+def load_metrics(path: Path) -> list[dict[str, Any]]:
+    """Return the checks in the run's metrics file. There are none if the file is missing or damaged."""
+    try:
+        checks = [json.loads(line) for line in (path / METRICS).read_text("utf-8-sig").splitlines() if line.strip()]
+        keys = {"steps", "seconds", "score", "score_low", "score_high", "kept"}
+        return checks if all(keys <= check.keys() for check in checks) else []
+    except (OSError, ValueError, AttributeError):
+        return []
+
+
+def save_metrics(path: Path, checks: list[dict[str, Any]]) -> None:
+    write_whole(path / METRICS, "".join(json.dumps(check) + "\n" for check in checks).encode())

@@ -1,0 +1,162 @@
+"""Spreading jobs over local processes or a Ray cluster. A job whose worker is lost is given out again."""
+
+import logging
+import multiprocessing
+import os
+import socket
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext, redirect_stdout, suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from dinobot import __version__
+from dinobot.runtime.errors import DinobotError, need_extra, plain_errors
+from dinobot.runtime.guard import Guard
+from dinobot.runtime.interrupts import plain_interrupts
+from dinobot.runtime.processes import environment, obey_parent
+
+Job = Callable[[], Any]
+TRIES = 3
+LOST = f"Its worker was lost {TRIES} times. Check the free memory, and run the command again."
+
+
+class Workers(NamedTuple):
+    at_once: int
+    share_disk: bool
+    # Yields each job's index and result as it ends. A job that fails has its DinobotError as its result.
+    run: Callable[[Sequence[Job]], Iterator[tuple[int, Any]]]
+
+
+def _attempt(job: Job, version: str = __version__) -> Any:
+    try:
+        if version != __version__:
+            raise DinobotError(f"A worker has dinobot {__version__}. Install {version} on every node.")
+        with plain_errors(), plain_interrupts():
+            return job()
+    except DinobotError as error:
+        return error
+
+
+def _serve(pipe: Connection) -> None:
+    obey_parent()
+    with suppress(EOFError):
+        while True:
+            pipe.send(_attempt(pipe.recv()))
+
+
+@contextmanager
+def local_workers(count: int) -> Iterator[Workers]:
+    context, processes = multiprocessing.get_context("spawn"), []
+
+    def start() -> Any:
+        ours, theirs = context.Pipe()
+        processes.append(context.Process(target=_serve, args=(theirs,), daemon=True))
+        processes[-1].start()
+        theirs.close()
+        return ours
+
+    def run(jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
+        due, idle, busy = deque((index, 1) for index in range(len(jobs))), list[Any](), dict[Any, tuple[int, int]]()
+        while due or busy:
+            while due and len(busy) < count:
+                pipe = idle.pop() if idle else start()
+                busy[pipe] = due.popleft()
+                with suppress(OSError):  # a worker that is gone shows below
+                    pipe.send(jobs[busy[pipe][0]])
+            ready: list[Any] = wait(busy)
+            index, tries = busy.pop(ready[0])
+            try:
+                result = ready[0].recv()
+                idle.append(ready[0])
+            except (EOFError, OSError):
+                if tries < TRIES:
+                    due.appendleft((index, tries + 1))
+                    continue
+                result = DinobotError(LOST)
+            yield index, result
+
+    try:
+        yield Workers(count, True, run)
+    finally:
+        for process in processes:
+            process.terminate()  # each saves its run
+        for process in processes:
+            process.join()
+
+
+@contextmanager
+def ray_workers(address: str, count: int | None = None) -> Iterator[Workers]:
+    """`local` starts a Ray of our own, with `count` cores. Any other address is a cluster's HOST:PORT."""
+    need_extra("ray", "--ray")
+    if is_local := address.strip().lower() == "local":
+        address = "local"
+    else:
+        _check_reachable(address)
+    # Ray prints news of a lost node, up to its shutdown and from compiled code too. It must not land in the JSON.
+    ours = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with (
+            redirect_stdout(sys.stderr),
+            environment({"RAY_USAGE_STATS_ENABLED": "0"}),
+            _own_ray(count) if is_local else nullcontext(dict[str, Any]()) as options,
+            _connected(address, options) as workers,
+        ):
+            yield workers
+    finally:
+        os.dup2(ours, 1)
+        os.close(ours)
+
+
+@contextmanager
+def _own_ray(count: int | None) -> Iterator[dict[str, Any]]:
+    """Yield the options for a Ray of our own. Its processes and files go when we do, even if we are killed."""
+    # Ray keeps sockets in this folder, and the usual temporary folder of macOS makes their paths too long.
+    with closing(Guard("/tmp" if sys.platform == "darwin" else None)) as guard:
+        folder = str(guard.folder)
+        variables = {
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to loopback
+            "TMPDIR": folder,  # the guard knows Ray's processes by this
+            "SPT_NOENV": "1",  # or they would overwrite their environment when they rename themselves
+        }
+        with environment(variables):
+            yield {"num_cpus": count, "include_dashboard": False, "object_store_memory": 2**29, "_temp_dir": folder}
+
+
+@contextmanager
+def _connected(address: str, options: dict[str, Any]) -> Iterator[Workers]:
+    import ray
+
+    def run(jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
+        remote = ray.remote(num_cpus=1, max_retries=TRIES - 1)(_attempt)
+        waiting = {remote.remote(job, __version__): index for index, job in enumerate(jobs)}
+        while waiting:
+            (done,), _ = ray.wait(list(waiting))
+            try:
+                result = ray.get(done)
+            except ray.exceptions.RayError as error:
+                cause = str(error).strip().splitlines()[-1][:200]
+                result = DinobotError(f"Ray gave it up ({cause}). Check that every node is up and has dinobot.")
+            yield waiting.pop(done), result
+
+    try:
+        try:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+        except (ConnectionError, RuntimeError, ValueError) as error:
+            cause = str(error).strip().splitlines()[0][:200]
+            raise DinobotError(f"Cannot use Ray at {address} ({cause}). Check it with `ray status`.") from None
+        yield Workers(max(round(ray.cluster_resources().get("CPU", 1)), 1), False, run)
+    finally:
+        ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would go on trying for minutes."""
+    try:
+        parts = urlsplit(f"//{address}")
+        socket.create_connection((parts.hostname or "", parts.port or 0), timeout=5).close()
+    except (OSError, ValueError):
+        raise DinobotError(f"No Ray answers at {address}. Give its head's HOST:PORT, or --ray local.") from None

@@ -1,0 +1,27 @@
+"""The rules of Connect 4. The eighth column of the bitboard stays empty, so no line wraps round."""
+
+from dinobot.games.boards.bits import NONE, Bits, bit, count
+from dinobot.runtime.compiled import lean_jit
+
+ROWS, COLUMNS = 6, 7
+TOP_ROW, LEFT_COLUMN = Bits(0x7F), Bits(0x010101010101)
+
+
+@lean_jit
+def open_columns(taken: Bits) -> Bits:
+    return TOP_ROW & ~taken
+
+
+@lean_jit
+def landing(taken: Bits, column: int) -> Bits:
+    """The cell where a disc dropped into this column comes to rest."""
+    return bit(8 * (ROWS - 1 - count(taken & (LEFT_COLUMN << Bits(column)))) + column)
+
+
+@lean_jit
+def has_four(discs: Bits) -> bool:
+    fours = NONE
+    for step in (1, 7, 8, 9):
+        pairs = discs & (discs >> Bits(step))
+        fours |= pairs & (pairs >> Bits(2 * step))
+    return bool(fours)

@@ -1,0 +1,67 @@
+"""One game between a person and a model: its moves, its levels, and taking moves back."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.position import leads, play_rows
+
+
+class Level(NamedTuple):
+    looks: int
+    noise: float  # added to the values of its moves, so that it errs
+
+
+LEVELS = {1: Level(0, 0.5), 2: Level(0, 0.15), 3: Level(0, 0.0), 4: Level(60, 0.0), 5: Level(600, 0.0)}
+
+
+class Duel:
+    def __init__(self, thinker: Thinker, person: int, level: Level, random: np.random.Generator) -> None:
+        self.board, self.person, self._thinker, self._random = thinker.board, person, thinker, random
+        self.positions = [self.board.start()]  # each an array of one
+        self.moves: list[int] = []
+        self.set_level(level)
+
+    def set_level(self, level: Level) -> None:
+        self._thinker, self._noise = replace(self._thinker, looks=level.looks), level.noise
+
+    @property
+    def now(self) -> np.ndarray:
+        return self.positions[-1]
+
+    @property
+    def over(self) -> bool:
+        return not self.now["legal"][0]
+
+    @property
+    def persons_turn(self) -> bool:
+        return self.now["side"][0] == self.person
+
+    @property
+    def lead(self) -> int:
+        """The person's, once the game is over."""
+        return int(leads(self.now, np.array([self.person]))[0])
+
+    def play(self, action: int) -> None:
+        after = self.now.copy()
+        play_rows(after, np.array([0]), np.array([action]))
+        self.positions.append(after)
+        self.moves.append(action)
+
+    def reply(self) -> None:
+        values = self._thinker.values(self.now)[0]
+        self.play(int(np.nanargmax(values + self._random.gumbel(0, self._noise, len(values)))))
+
+    def hint(self) -> np.ndarray:
+        """The values of the person's moves, as well as the model can tell them, whatever its level."""
+        looks = max(self._thinker.looks, LEVELS[5].looks) if self._thinker.can_search else 0
+        return replace(self._thinker, looks=looks).values(self.now)[0]
+
+    def undo(self) -> bool:
+        """Go back to before the person's last move, if there was one."""
+        turns = [number for number, position in enumerate(self.positions[:-1]) if position["side"][0] == self.person]
+        if turns:
+            del self.positions[turns[-1] + 1 :], self.moves[turns[-1] :]
+        return bool(turns)

@@ -1,0 +1,70 @@
+"""The feature maps of two moves in a row, one of each side, under the boards that caused them."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+
+from dinobot.games.boards.board import Board
+from dinobot.games.boards.drawing import picture
+from dinobot.games.boards.encodings import VIEWS
+from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.position import play_rows
+from dinobot.rl.feature_maps import draw_tiles, feature_maps
+from dinobot.runtime.files import replacing
+
+TILES_ACROSS = 16
+
+
+def self_play(thinker: Thinker, count: int, random: np.random.Generator) -> np.ndarray:
+    """So many positions from its games against itself, after four random moves."""
+    seen, positions = list[np.ndarray](), thinker.board.start(0)
+    while sum(map(len, seen)) < count:
+        if not len(positions):
+            positions = thinker.board.openings(np.full(min(count // 30 + 1, 512), 4), random)
+        seen.append(positions.copy())
+        play_rows(positions, np.arange(len(positions)), thinker(positions))
+        positions = positions[positions["legal"] != 0]
+    return np.concatenate(seen)[:count]
+
+
+def both_sides(thinker: Thinker, position: np.ndarray) -> np.ndarray:
+    """The position (an array of one), and the next one of its game where the other side moves, if there is one."""
+    later = position.copy()
+    while later["legal"][0] and later["side"] == position["side"]:
+        play_rows(later, np.array([0]), thinker(later))
+    return np.concatenate([position, later[later["legal"] != 0]])
+
+
+def draw_maps(path: Path, thinker: Thinker, positions: np.ndarray, empty: list[np.ndarray], surveyed: int) -> None:
+    board, observations, values = thinker.board, thinker.observe(positions), thinker.values(positions)
+    layers, planes = feature_maps(thinker.model, observations), VIEWS[thinker.model.task.observation].planes
+    heights = [3.4, 1.4, *(0.35 + 0.33 * -(-len(dead) // TILES_ACROSS) for dead in empty)]
+    figure = Figure(figsize=(5.5 * len(positions), sum(heights) + 0.4), layout="constrained")
+    figure.suptitle(f"Red maps stayed empty over {surveyed:,} positions", fontsize="medium")
+    for index, half in enumerate(figure.subfigures(1, len(positions), squeeze=False)[0]):
+        top, middle, *rest = half.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0]
+        _draw_board(top.subplots(), board, positions[index : index + 1], values[index])
+        panels = middle.subplots(1, len(planes), squeeze=False)[0]
+        for axes, name, plane in zip(panels, planes, observations[index, 0].view(np.int8), strict=True):
+            axes.imshow(plane, cmap="RdBu", vmin=-1, vmax=1)
+            axes.set(xticks=[], yticks=[], xlabel=name)
+        for number, (part, maps, dead) in enumerate(zip(rest, layers, empty, strict=True), 1):
+            axes = part.subplots()
+            draw_tiles(axes, maps[index], dead, TILES_ACROSS)
+            axes.set_title(f"Convolution {number}: {dead.sum()} of {len(dead)} maps empty", fontsize="small")
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=100, format="png")
+
+
+def _draw_board(axes: Axes, board: Board, position: np.ndarray, values: np.ndarray) -> None:
+    moves, best = board.move_cells(position), int(np.nanargmax(values))
+    axes.imshow(picture(board, position), extent=(-0.5, board.columns - 0.5, board.rows - 0.5, -0.5))
+    for action, (row, column) in moves.items():
+        axes.text(column, row, f"{values[action]:.2f}", color="white", ha="center", va="center", fontsize=7)
+    axes.add_patch(Circle(moves[best][::-1], 0.44, fill=False, color="white", linewidth=2))
+    title = f"{board.sides[position['side'][0]].capitalize()} plays {board.moves[best]}, and sees:"
+    axes.set(title=title, xticks=range(board.columns), xticklabels=board.column_names)
+    axes.set(yticks=range(len(board.row_names)), yticklabels=board.row_names)

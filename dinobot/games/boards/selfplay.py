@@ -1,0 +1,108 @@
+"""Self-play for both games: the DQN trainer, with an opponent and a check against random."""
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from dinobot.experiment.rates import Rate
+from dinobot.games.boards.board import BOARDS
+from dinobot.games.boards.encodings import VIEWS
+from dinobot.games.boards.env import BoardGames
+from dinobot.games.boards.ladder import in_percent
+from dinobot.games.boards.match import match, paired_openings
+from dinobot.games.boards.opponents import Player, random_player
+from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.search import Manner
+from dinobot.games.boards.settings import BoardSettings
+from dinobot.rl.actor import Played, act
+from dinobot.rl.feature_maps import find_empty
+from dinobot.rl.model import Model, tensors_under, weights_of
+from dinobot.rl.settings import Settings
+from dinobot.rl.tensorfile import Arrays
+from dinobot.rl.trainer import DQNTrainer
+
+CHECK_GAMES, CHECK_BATCHES, POOL = 100, 20, 8
+SURVEY_STEPS = 50_000  # between two surveys, which cost more than a check
+SURVEY_OPENING = 4
+
+
+class SelfPlay(DQNTrainer):
+    """It keeps past selves: the champion, which did best against random, or the pool of the last ones checked."""
+
+    def __init__(self, model: Model, settings: BoardSettings, seed: int, device: torch.device, threads: int) -> None:
+        self.board, self._rules = BOARDS[model.task.game], settings
+        symmetries = self.board.symmetries if settings.symmetries else None
+        super().__init__(model, self._act, settings, seed, device, threads, symmetries, settings.ranking)
+        self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
+        self._champion_wins, self._surveyed_steps = -1, 0
+
+    def random_scores(self, model: Model) -> Iterator[Rate]:
+        """Yield the percentage of games that the network alone wins against random, in more and more games."""
+        rival, wins = random_player(np.random.default_rng([self.seed, self.steps, *b"check"])), 0
+        for batches in range(1, CHECK_BATCHES + 1):
+            wins += match(Thinker(model), rival, self.board.start(CHECK_GAMES)).wins
+            yield in_percent(wins, batches * CHECK_GAMES)
+
+    def after_check(self, model: Model, score: Rate) -> dict[str, Any]:
+        """Return a check's further metrics, and let the model join the past selves if it has earned that."""
+        if self._rules.check_against != "random":
+            score = next(self.random_scores(model))
+        notes, wins = self._survey(model), round(score.estimate * CHECK_GAMES / 100)
+        if self._rules.opponent == "pool" or wins > self._champion_wins:
+            self.past.append(model.copy())
+            self._champion_wins = wins
+        return {"won_against_random": wins} | notes
+
+    def get_state(self) -> Arrays:
+        state = {"champion_wins": np.array(self._champion_wins), "surveyed_steps": np.array(self._surveyed_steps)}
+        for number, model in enumerate(self.past):
+            state |= {f"past/{number}/{name}": array for name, array in weights_of(model.network).items()}
+        return super().get_state() | state
+
+    def set_state(self, state: Arrays) -> None:
+        super().set_state(state)
+        self._champion_wins, self._surveyed_steps = int(state["champion_wins"]), int(state["surveyed_steps"])
+        blank = self.past.pop()
+        while weights := tensors_under(state, f"past/{len(self.past)}/"):
+            self.past.append(blank.copy())
+            self.past[-1].network.load_state_dict(weights)
+
+    def _survey(self, model: Model) -> dict[str, Any]:
+        """Now and then: its mean lead over its latest past self, and the share of each layer's maps that stay empty."""
+        if self.steps < self._surveyed_steps + min(self._surveyed_steps, SURVEY_STEPS):
+            return {}
+        self._surveyed_steps = self.steps
+        thinker, seen, random = Thinker(model), [], np.random.default_rng([self.seed, self.steps, *b"survey"])
+
+        def watched(positions: np.ndarray) -> np.ndarray:
+            seen.append(thinker.observe(positions[:16]))
+            return thinker(positions)
+
+        openings = paired_openings(self.board, CHECK_GAMES, SURVEY_OPENING, random)
+        leads = match(watched, Thinker(self.past[-1]), openings).leads
+        empty = find_empty(model, np.concatenate(seen))
+        return {"champion_lead": float(np.mean(leads)), "empty_maps": [round(float(dead.mean()), 3) for dead in empty]}
+
+    def _opponent(self, snapshot: Model, random: np.random.Generator) -> Player | None:
+        if self._rules.opponent == "random":
+            return random_player(random)
+        if self._rules.opponent == "self":
+            return None if self._rules.both_sides else Thinker(snapshot)
+        return lambda positions: Thinker(self.past[random.integers(len(self.past))])(positions)
+
+    def _act(self, snapshot: Model, _: Settings, seed: int) -> Generator[Played, None, None]:
+        rules, random = self._rules, np.random.default_rng([seed, *b"selfplay"])
+        view, opponent = VIEWS[snapshot.task.observation], self._opponent(snapshot, random)
+        games = BoardGames(self.board, view, rules.games, rules.reward, rules.opening, opponent, rules.lopsided)
+        thinker = Thinker(snapshot, rules.search)
+        manner = Manner(rules.discount, rules.reward == "margin", spread=0.2)  # wider than in play, to learn more
+
+        def think() -> tuple[np.ndarray, np.ndarray]:
+            found = thinker.search(games.positions, manner)
+            values = np.where(found.tried, found.values, np.nan)
+            return np.nan_to_num(values + random.gumbel(0, rules.noise, values.shape), nan=-9).argmax(1), values
+
+        return act(games, snapshot, rules, seed, think if rules.search else None)

@@ -1,0 +1,41 @@
+"""The settings that self-play adds to the learner's."""
+
+from dataclasses import dataclass
+
+from dinobot.rl.settings import Settings, setting
+from dinobot.runtime.errors import DinobotError
+
+
+@dataclass(frozen=True)
+class BoardSettings(Settings):
+    opponent: str = setting("self", "who plays the other side", choices=("self", "champion", "pool", "random"))
+    both_sides: bool = setting(True, "against itself, learn from each side's moves; else a step includes the reply")
+    reward: str = setting("result", "what is rewarded", choices=("result", "margin", "flips"))
+    search: int = setting(5, "positions looked at for a move in training, whose values become targets", 0, 1000)
+    ranking: float = setting(0.2, "weight in the loss of putting those moves in the search's order", 0, 100)
+    noise: float = setting(0.03, "scale of the noise on the search's values, which varies the games")
+    opening: int = setting(10, "most random moves at the start of a game", 0, 30)
+    lopsided: float = setting(0.0, "share of games in which one side mostly takes all the discs that it can")
+    symmetries: bool = setting(True, "replay each position mirrored or turned, at random")
+    check_against: str = setting(
+        "shipped",
+        "the checks' opponents: a ladder up to the shipped model, or random moves alone",
+        choices=("shipped", "random"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.reward == "flips" and (self.search or self.loss != "huber"):
+            raise DinobotError("Flips are no chance of winning. With reward=flips, set search=0 and loss=huber.")
+        if self.search == 1:
+            raise DinobotError("A search of one position tries no move. Set search=0 for none, or 2 or more.")
+
+    def unused(self) -> dict[str, str]:
+        found = super().unused()
+        if self.search:
+            found |= dict.fromkeys(("double", "target_every", "target_rate", "margin"), "with a search")
+        else:
+            found |= dict.fromkeys(("ranking", "noise"), "without a search")
+        if self.loss == "huber":
+            found.setdefault("ranking", "with loss=huber")
+        return found | ({} if self.opponent == "self" else {"both_sides": f"with opponent={self.opponent}"})

@@ -1,0 +1,52 @@
+"""`dinobot/ChromeDino-v0`"""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from dinobot.games.dino.chrome.browser import Launch
+from dinobot.games.dino.chrome.env import ChromeDino
+from dinobot.games.dino.gym_env import CHANNELS, METADATA, Camera, in_channels
+from dinobot.games.dino.sim.env import Info, Outcome
+from dinobot.runtime.errors import DinobotError
+
+
+class ChromeDinoEnv(ChromeDino):
+    """Chrome's own game, in real time: it goes on while you think, and a step returns at the next 50 ms mark.
+
+    Actions, reward and time limit are those of `dinobot/Dino-v0`, and so are the observations, except for `state`.
+    The browser starts at the first `reset`, and ends at `close`. A seed changes nothing.
+    """
+
+    metadata: ClassVar = METADATA  # type: ignore[misc]
+
+    def __init__(
+        self,
+        observation: str = "pixels",
+        headless: bool = False,
+        browser: str | Path | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        camera = Camera(observation, render_mode, 0)
+        if camera.name == "state":
+            raise DinobotError("Chrome shows only pixels, so it has no observation 'state'. Use dinobot/Dino-v0.")
+        super().__init__(Launch(Path(browser) if browser else None, headless), lens=camera.lens)
+        self._channels, self.render_mode = CHANNELS.get(camera.name), render_mode
+        self.observation_space = camera.space
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
+        return self._handed_over(*super().reset(seed=seed))
+
+    def advance(self) -> Outcome:
+        frames, reward, crashed, cut_off, info = super().advance()
+        observation, info = self._handed_over(frames, info)
+        return observation, reward, crashed, cut_off, info
+
+    def render(self) -> Any:
+        return in_channels(self._picture) if self.render_mode else None
+
+    def _handed_over(self, frames: np.ndarray, info: Info) -> tuple[np.ndarray, Info]:
+        self._picture = info["picture"]
+        observation = in_channels(self._picture, self._channels) if self._channels else frames.copy()
+        return observation, {key: value for key, value in info.items() if key != "picture"}

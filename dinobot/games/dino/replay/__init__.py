@@ -1,0 +1,1 @@
+"""Looking inside a recording: the viewer, videos and feature maps."""

@@ -1,0 +1,76 @@
+"""Why the network did what it did, worked out from the recorded observations."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from dinobot.games.dino.sim.preprocessing import LENSES, Lens
+from dinobot.recording.file import PART_STEPS, Recording, parts_of
+from dinobot.rl.model import Model
+
+
+class Explained(NamedTuple):
+    """A part of a recording, with a row a step in each field."""
+
+    steps: np.ndarray
+    observations: np.ndarray
+    pictures: np.ndarray
+    risks: np.ndarray  # each action's chance of crashing, as recorded
+    heat: np.ndarray  # 0 to 255 for each cell of the observation
+    other_actions: np.ndarray | None
+    other_risks: np.ndarray | None
+
+
+class Comparison(NamedTuple):
+    differing_steps: list[int]
+    largest_value_difference: float
+
+
+@dataclass(frozen=True)
+class Explainer:
+    recording: Recording
+    model: Model  # the recording's own
+    other: Model | None = None
+
+    @property
+    def lens(self) -> Lens:
+        return LENSES[self.model.task.observation]
+
+    def part(self, number: int) -> Explained:
+        steps, observations, pictures = self.recording.part(number)
+        assert pictures is not None
+        actions, values = self.other.decide(observations) if self.other else (None, None)
+        risks, other_risks = _to_risks(steps["values"]), None if values is None else _to_risks(values)
+        heat = importance(self.model, observations, steps["action"])
+        return Explained(steps, observations, pictures, risks, heat, actions, other_risks)
+
+    def compare(self, wanted: range) -> Comparison:
+        """Where the other model would have acted otherwise, given the same observations."""
+        assert self.other
+        differing, largest = [], 0.0
+        for number in parts_of(wanted):
+            steps, observations, _ = self.recording.part(number, pictures=False)
+            actions, values = self.other.decide(observations)
+            indices = number * PART_STEPS + np.arange(len(steps))
+            inside = (wanted.start <= indices) & (indices < wanted.stop)
+            differing += indices[inside & steps["acted"] & (actions != steps["action"])].tolist()
+            largest = max(largest, float(np.abs(values - steps["values"])[inside].max()))
+        return Comparison(differing, largest)
+
+
+def _to_risks(values: np.ndarray) -> np.ndarray:
+    return np.clip(-values, 0, 1)
+
+
+def importance(model: Model, observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    """How much the ink in each cell moved the action's lead over the others: gradient times input, over all frames."""
+    inputs = torch.tensor(observations, dtype=torch.float32, requires_grad=True)
+    outputs = model.network(inputs)
+    lead = outputs[np.arange(len(actions)), actions.astype(np.int64)] - outputs.mean(1)
+    (gradient,) = torch.autograd.grad(lead.sum(), inputs)
+    heat = (gradient * inputs.detach()).abs().sum(1)[..., : LENSES[model.task.observation].columns].numpy()
+    # The floor keeps a step in which nothing mattered dark. Values move far less than logits do.
+    floor = 0.002 if model.loss == "huber" else 0.25
+    return (255 * heat / np.maximum(heat.max(axis=(1, 2), keepdims=True), floor)).astype(np.uint8)

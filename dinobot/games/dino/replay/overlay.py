@@ -1,0 +1,103 @@
+"""A video frame: the game, what the network saw, the keys and the chances of crashing. Colours are RGB."""
+
+from collections import deque
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from dinobot.games.dino.replay.explain import Explained
+from dinobot.games.dino.sim.keys import ACTION_NAMES
+from dinobot.games.dino.sim.preprocessing import Lens
+from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
+
+SIZE = (640, 320)
+Colour = tuple[int, int, int]
+PAGE, TEXT, SOFT, RULE = (255, 255, 255), (34, 34, 34), (102, 102, 102), (221, 221, 221)
+HEAT, OTHER = (242, 96, 12), (147, 64, 214)
+ACTION_COLOURS = ((119, 119, 119), (22, 104, 214), (10, 133, 96))
+CHART_STEPS, LEAST_RISK = 60, 1e-6
+CHART_LEFT, CHART_RIGHT, CHART_TOP, CHART_BOTTOM = 420, 620, 208, 272
+TRAIL = np.array([0.12, 0.2, 0.3, 1.0], np.float32)[:, None, None]
+
+
+def palette() -> np.ndarray:
+    """256 colours that cover what is drawn here, for GIF. Few greys, so that the codec's noise vanishes."""
+    greys = np.repeat(np.arange(0, 256, 17)[:, None], 3, axis=1)
+    pairs = [(PAGE, colour) for colour in (HEAT, OTHER, *ACTION_COLOURS[1:])]
+    pairs += [((grey,) * 3, HEAT) for grey in (0, 34, 85, 170)]
+    ramps = [np.linspace(start, end, 9)[1:] for start, end in pairs]
+    return np.resize(np.vstack([greys, *ramps]).round().astype(np.uint8), (16, 16, 3))
+
+
+@lru_cache(maxsize=512)
+def _label(text: str, colour: Colour, width: int, paper: Colour = PAGE) -> np.ndarray:
+    label = np.full((20, width, 3), paper, np.uint8)
+    cv2.putText(label, text, (4, 15), cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA)
+    return label
+
+
+def _paste(frame: np.ndarray, image: np.ndarray, x: int, y: int) -> None:
+    frame[y : y + image.shape[0], x : x + image.shape[1]] = image
+
+
+def _percent(risk: float) -> str:
+    return "<0.01%" if risk < 1e-4 else f"{float(f'{100 * risk:.2g}'):g}%"
+
+
+def _chart_y(risks: np.ndarray) -> np.ndarray:
+    return CHART_TOP + np.log(np.maximum(risks, LEAST_RISK)) / np.log(LEAST_RISK) * (CHART_BOTTOM - CHART_TOP)
+
+
+class Overlay:
+    """Draws steps in order, since its chart shows the last three seconds."""
+
+    def __init__(self, lens: Lens) -> None:
+        self._lens, seen_height = lens, CHART_BOTTOM - CHART_TOP
+        self._seen_size = (seen_height * lens.area.width // lens.area.height, seen_height)
+        self._risks: deque[np.ndarray] = deque(maxlen=CHART_STEPS)
+        self._game = -1
+        self._heat_colour = np.full((lens.area.height, lens.area.width, 3), HEAT, np.uint8)
+        self._backdrop = np.full((SIZE[1], SIZE[0], 3), PAGE, np.uint8)
+        _paste(self._backdrop, _label("What the network sees", SOFT, 200), 16, 184)
+        _paste(self._backdrop, _label("Chance of crashing (log)", SOFT, 204), CHART_LEFT - 4, 184)
+        cv2.rectangle(self._backdrop, (19, 27), (20 + WIDTH, 28 + HEIGHT), RULE)
+        cv2.rectangle(self._backdrop, (19, CHART_TOP - 1), (20 + self._seen_size[0], CHART_BOTTOM), RULE)
+        for y in _chart_y(np.array([1, 1e-2, 1e-4, 1e-6])).round().astype(int).tolist():
+            cv2.line(self._backdrop, (CHART_LEFT, y), (CHART_RIGHT, y), RULE)
+
+    def draw(self, part: Explained, index: int) -> np.ndarray:
+        step, frame = part.steps[index], self._backdrop.copy()
+        if step["game"] != self._game:
+            self._game = step["game"]
+            self._risks.clear()
+        self._risks.append(part.risks[index])
+        crashed = ", crashed" if step["crashed"] else ""
+        _paste(frame, _label(f"Game {step['game'] + 1}, score {step['score']:,}{crashed}", TEXT, 260), 16, 4)
+        if part.other_actions is not None and step["acted"] and part.other_actions[index] != step["action"]:
+            _paste(frame, _label(f"The other model: {ACTION_NAMES[part.other_actions[index]]}", OTHER, 204), 416, 4)
+        else:
+            _paste(frame, _label("Orange: what mattered", HEAT, 204), 416, 4)
+        _paste(frame, self._game_picture(part.pictures[index], part.heat[index]), 20, 28)
+
+        seen = (255 - (part.observations[index, :, :, : self._lens.columns] * TRAIL).max(0) * 0.87).astype(np.uint8)
+        seen = cv2.cvtColor(seen, cv2.COLOR_GRAY2RGB)
+        _paste(frame, cv2.resize(seen, self._seen_size, interpolation=cv2.INTER_NEAREST), 20, CHART_TOP)
+
+        xs = np.linspace(CHART_LEFT, CHART_RIGHT, CHART_STEPS)[-len(self._risks) :]
+        ys = _chart_y(np.array(self._risks))
+        for action, (name, colour) in enumerate(zip(ACTION_NAMES, ACTION_COLOURS, strict=True)):
+            cv2.polylines(frame, [np.column_stack([xs, ys[:, action]]).astype(np.int32)], False, colour, 1, cv2.LINE_AA)
+            held, x = step["acted"] and action == step["action"], 20 + 204 * action
+            cv2.rectangle(frame, (x, 282), (x + 191, 309), colour, cv2.FILLED if held else 1)
+            text = f"{name}: {_percent(part.risks[index, action])}"
+            _paste(frame, _label(text, PAGE, 180, colour) if held else _label(text, colour, 180), x + 6, 286)
+        return frame
+
+    def _game_picture(self, picture: np.ndarray, heat: np.ndarray) -> np.ndarray:
+        coloured = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
+        left, top, width, height = self._lens.area
+        glow = cv2.resize(heat.astype(np.float32) / 255, (width, height))
+        area = coloured[top : top + height, left : left + width]
+        area[:] = cv2.blendLinear(self._heat_colour, area, glow, 1 - glow)
+        return coloured

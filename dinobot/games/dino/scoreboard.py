@@ -1,0 +1,67 @@
+"""What a run of games came to: scores, keys and timing."""
+
+from typing import Any
+
+import numpy as np
+
+from dinobot.games.dino.play import Step
+from dinobot.games.dino.sim.keys import NOTHING, STEP_MS
+
+LATE_MS, SLOW_MS = 10, 30
+BINS_PER_MS, MOST_MS = 20, 500
+
+
+class Scoreboard:
+    """Its memory does not grow with the length of a game."""
+
+    def __init__(self) -> None:
+        self.games: list[dict[str, Any]] = []
+        self.steps = self.late_steps = self.screen_steps = self.key_downs = 0
+        self._held = NOTHING
+        self._reactions = np.zeros(MOST_MS * BINS_PER_MS + 1, np.int64)
+
+    def add(self, step: Step) -> None:
+        self.games[step.game :] = [{"score": step.score, "crashed": step.crashed}]
+        self.steps += 1
+        self.late_steps += step.late_ms > LATE_MS
+        self.screen_steps += step.from_screen
+        self.key_downs += step.action not in (NOTHING, self._held)
+        self._held = step.action
+        if step.reaction_ms:
+            self._reactions[round(min(step.reaction_ms, MOST_MS) * BINS_PER_MS)] += 1
+
+    @property
+    def best(self) -> int:
+        return max((game["score"] for game in self.games), default=0)
+
+    def reaction_ms(self, share: float) -> float:
+        """The time within which that share of the keys was sent."""
+        totals = self._reactions.cumsum()
+        return int(np.searchsorted(totals, share * totals[-1])) / BINS_PER_MS
+
+    def summary(self) -> dict[str, Any]:
+        summary = {"games": self.games, "steps": self.steps}
+        if self.steps:
+            summary["key_downs_per_second"] = round(self.key_downs / (self.steps * STEP_MS / 1000), 2)
+        if self._reactions.any():
+            summary |= {
+                "reaction_ms": {"median": self.reaction_ms(0.5), "p99": self.reaction_ms(0.99)},
+                "late_steps": self.late_steps,
+                "screen_steps": self.screen_steps,
+            }
+        return summary
+
+    def complaints(self) -> list[str]:
+        """What was wrong with the timing, in plain words."""
+        found = []
+        if self.late_steps > max(0.02 * self.steps, 5):
+            found.append(
+                f"{self.late_steps / self.steps:.0%} of the looks at the game came over {LATE_MS} ms late, "
+                "so the computer is busy. Close other programs, or plug it in."
+            )
+        if (slow := self._reactions[SLOW_MS * BINS_PER_MS :].sum()) > max(0.02 * self.steps, 5):
+            found.append(
+                f"{slow / self.steps:.0%} of the reactions took over {SLOW_MS} ms, which is slower than the bot "
+                "has practised. Close other programs, or make the window smaller."
+            )
+        return found

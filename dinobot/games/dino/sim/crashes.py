@@ -1,0 +1,100 @@
+"""What a simulated crash was, and until when other keys would have avoided it."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from dinobot.games.dino.sim import rules, timing
+from dinobot.games.dino.sim.keys import ACTION_NAMES, STEP_MS
+from dinobot.games.dino.sim.simulator import Simulator
+from dinobot.runtime.compiled import lean_jit
+
+BEFORE_STEPS = 40  # how far back the search goes
+AFTER_STEPS = 12  # an escape must last this much longer than the game did, or it only puts the crash off
+MOST_CRASHES = 100
+
+
+class Snapshot(NamedTuple):
+    games: np.ndarray
+    obstacles: np.ndarray
+    clocks: np.ndarray
+
+    @classmethod
+    def of(cls, simulator: Simulator) -> "Snapshot":
+        return cls(simulator.games.copy(), simulator.obstacles.copy(), simulator.clocks.copy())
+
+    def take(self, rows: np.ndarray) -> "Snapshot":
+        return Snapshot(*(array[rows] for array in self))
+
+
+class Crash(NamedTuple):
+    score: int
+    speed: float
+    delay_ms: int  # that game's usual time from picture to key
+    obstacle: str
+    dino: str
+    avoidable_until_ms: int | None  # how long before the crash the last decision with a way out was; None: no way out
+
+
+class Witness:
+    """Keeps snapshots of the last two seconds of a batch of games, and explains the first `MOST_CRASHES` crashes."""
+
+    def __init__(self) -> None:
+        self.crashes: list[Crash] = []
+        self._past: deque[tuple[np.ndarray, Snapshot]] = deque(maxlen=BEFORE_STEPS + 1)
+
+    def watch(self, simulator: Simulator, numbers: np.ndarray) -> None:
+        """Call this before a batch's first step and after every step. `numbers` tell its games apart."""
+        if len(self.crashes) == MOST_CRASHES:
+            return
+        if not simulator.clocks["steps"].any():
+            self._past.clear()
+        self._past.append((numbers, Snapshot.of(simulator)))
+        for row in np.flatnonzero(simulator.crashed)[: MOST_CRASHES - len(self.crashes)]:
+            course = [then.take(np.flatnonzero(known == numbers[row])) for known, then in reversed(self._past)]
+            self.crashes.append(_explain(course, int(simulator.scores[row])))
+
+
+def can_survive(snapshot: Snapshot, steps: int) -> bool:
+    """Whether any keys at all keep this game going for so many steps. Its obstacles and delays stay as they were."""
+    choices = len(ACTION_NAMES)
+    for _ in range(steps):
+        snapshot = snapshot.take(np.arange(len(snapshot.games)).repeat(choices))
+        _step(*snapshot, np.arange(len(snapshot.games)) % choices)
+        if snapshot.games["crashed"].all():
+            return False
+        snapshot = _distinct(snapshot.take(~snapshot.games["crashed"]))
+    return True
+
+
+def _distinct(snapshot: Snapshot) -> Snapshot:
+    """One of each state. Keys change only the dino and the keys on their way."""
+    games, _, clocks = snapshot
+    on_their_way = np.arange(clocks["arrived"][0], clocks["steps"][0]) % timing.QUEUE
+    dino = [games[name] for name in ("y", "velocity", "pose_ms", "airborne", "dropping", "ducking", "high_enough")]
+    states = np.column_stack([*dino, clocks["held"], clocks["queued"][:, on_their_way]])
+    return snapshot.take(np.unique(states, axis=0, return_index=True)[1])
+
+
+@lean_jit
+def _step(games: np.ndarray, obstacles: np.ndarray, clocks: np.ndarray, actions: np.ndarray) -> None:
+    for index in range(len(games)):
+        timing.step(games[index], obstacles[index], clocks[index], actions[index])
+
+
+def _explain(course: list[Snapshot], score: int) -> Crash:
+    """`course` is one game, from its crash backwards."""
+    game, obstacle, clock = course[0].games[0], course[0].obstacles[0, 0], course[0].clocks[0]
+    back = next((back for back in range(1, len(course)) if can_survive(course[back], back + AFTER_STEPS)), None)
+    if obstacle["kind"] == rules.BIRD:
+        hit = f"{('low', 'middle', 'high')[(rules.KIND_Y[rules.BIRD] - obstacle['y']) // 25]} bird"
+    else:
+        size = "small" if obstacle["kind"] == rules.SMALL_CACTUS else "large"
+        hit = f"{size} cactus" if obstacle["group"] == 1 else f"{obstacle['group']} {size} cacti"
+    if game["airborne"]:
+        pose = "rising" if game["velocity"] < 0 else "falling"
+    else:
+        pose = "ducking" if game["ducking"] else "running"
+    until_ms = None if back is None else round(clock["frame_at_ms"] - (clock["steps"] - back) * STEP_MS)
+    return Crash(score, round(float(game["speed"]), 1), round(clock["delay_ms"]), hit, pose, until_ms)

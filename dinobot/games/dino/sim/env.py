@@ -1,0 +1,132 @@
+"""The Dino game behind Gymnasium's interface."""
+
+import math
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from dinobot.games.dino.sim.keys import ACTION_NAMES, DUCK, JUMP, NOTHING, STEP_MS
+from dinobot.games.dino.sim.preprocessing import INK, Lens
+from dinobot.games.dino.sim.scenery import Scenery
+from dinobot.games.dino.sim.simulator import Simulator
+from dinobot.games.dino.sim.timing import Conditions
+
+Info = dict[str, Any]
+Outcome = tuple[np.ndarray, float, bool, bool, Info]
+CRASH_REWARD = -1.0
+
+
+def _spaces(lens: Lens) -> tuple[gym.spaces.Box, gym.spaces.Discrete]:
+    return gym.spaces.Box(0, 255, lens.shape, np.uint8), gym.spaces.Discrete(len(ACTION_NAMES))
+
+
+class DinoGame(gym.Env):
+    """One game of Dino, simulated or real.
+
+    Actions: the key to hold for the next 50 ms: 0 nothing, 1 jump, 2 duck.
+    Observation: the lens's last four frames, by default of 16 x 89; see `dinobot.games.dino.sim.preprocessing`.
+    Reward: -1 for a crash, which ends the game; otherwise 0.
+    Info: `score`, `time_s` since the game began, and the 600 x 150 grey `picture` where there is one.
+
+    `step` is `press` and then `advance`. Other work belongs between the two, where it delays no key.
+    """
+
+    def __init__(self, lens: Lens) -> None:
+        self.lens = lens
+        self.observation_space, self.action_space = _spaces(lens)
+        self.setup: Info = {}  # what it is played on
+        self.stop_at_s = math.inf  # a game that waits for its user gives up at this time of `clock_s`
+
+    def open(self) -> None:
+        """Get ready to play and fill in `setup`. `reset` does it too."""
+
+    def clock_s(self) -> float:
+        """The time that limits count: the wall clock's for the real game, and game time for the simulator."""
+        raise NotImplementedError
+
+    def press(self, action: int) -> float:
+        """Hold the action's key, and return the milliseconds since the picture was taken."""
+        raise NotImplementedError
+
+    def advance(self) -> Outcome:
+        """Go on to the next picture."""
+        raise NotImplementedError
+
+    def step(self, action: int) -> Outcome:
+        if action not in (NOTHING, JUMP, DUCK):
+            raise ValueError(f"The action must be 0, 1 or 2, not {action}.")
+        self.press(int(np.asarray(action).item()))
+        return self.advance()
+
+
+class SimulatedDino(DinoGame):
+    """The simulator's batch of one. It has no time limit, and draws pictures only if asked to."""
+
+    def __init__(self, conditions: Conditions | None = None, pictures: bool = False, lens: Lens = INK) -> None:
+        super().__init__(lens)
+        self._conditions = conditions or Conditions()
+        self._scenery = Scenery() if pictures else None
+        self._action, self._steps = np.array([NOTHING]), 0
+        self.setup = {"browser": "the simulator", "rate_hz": round(self._conditions.rates_hz[0])}
+
+    def clock_s(self) -> float:
+        return self._steps * STEP_MS / 1000
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
+        super().reset(seed=seed)
+        self.simulator = Simulator(1, self._conditions, self.np_random, self.lens)
+        return self.simulator.observations[0], self._info()
+
+    def press(self, action: int) -> float:
+        self._action[0] = action
+        return 0.0
+
+    def advance(self) -> Outcome:
+        self.simulator.step(self._action)
+        self._steps += 1
+        crashed = bool(self.simulator.crashed[0])
+        return self.simulator.observations[0], CRASH_REWARD if crashed else 0.0, crashed, False, self._info()
+
+    def _info(self) -> Info:
+        steps = int(self.simulator.clocks["steps"][0])
+        info: Info = {"score": int(self.simulator.scores[0]), "time_s": steps * STEP_MS / 1000}
+        if self._scenery:
+            info["picture"] = self._scenery.draw(self.simulator)
+        return info
+
+
+class SimulatedDinos(VectorEnv):
+    """Many simulated games, each cut off after `max_steps`.
+
+    A finished game restarts at the next step, whose action is ignored. That way the last observation of a game is
+    delivered like any other, which a time limit needs; the step after it is no transition and must not be learned from.
+    """
+
+    def __init__(self, num_envs: int, conditions: Conditions, max_steps: float, lens: Lens = INK) -> None:
+        self.num_envs, self._conditions, self._max_steps, self._lens = num_envs, conditions, max_steps, lens
+        self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        self.single_observation_space, self.single_action_space = _spaces(lens)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
+        super().reset(seed=seed)
+        self.simulator = Simulator(self.num_envs, self._conditions, self.np_random, self._lens)
+        self._over = np.zeros(self.num_envs, bool)
+        return self.simulator.observations, {"score": self.simulator.scores}
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+        given, actions = actions, np.asarray(actions, np.int64)
+        is_valid = actions.shape == (self.num_envs,) and (actions is given or (actions == given).all())
+        if not is_valid or actions.min() < 0 or actions.max() >= len(ACTION_NAMES):
+            raise ValueError(f"Give {self.num_envs} actions, each 0, 1 or 2.")
+        simulator = self.simulator
+        simulator.step(actions, restart=self._over)
+        crashed = simulator.crashed
+        timed_out = simulator.clocks["steps"] >= self._max_steps
+        self._over = crashed | timed_out
+        rewards = np.where(crashed, CRASH_REWARD, 0.0)
+        return simulator.observations, rewards, crashed, timed_out, {"score": simulator.scores}

@@ -1,0 +1,149 @@
+"""Many Dino games at once, each drawing its observation directly."""
+
+import copy
+
+import numpy as np
+
+from dinobot.games.dino.sim import rules, timing
+from dinobot.games.dino.sim.figures import FIGURES, SHEET_HEIGHT, SHEET_WIDTH, dino_figure, obstacle_figure
+from dinobot.games.dino.sim.keys import NOTHING
+from dinobot.games.dino.sim.observation import CELL, COLUMNS, HISTORY, KEY_COLUMNS, LEFT, ROWS, TOP, push, to_cells
+from dinobot.games.dino.sim.preprocessing import INK, Lens
+from dinobot.games.dino.sim.scenery import Scenery
+from dinobot.games.dino.sim.timing import Conditions
+from dinobot.runtime.compiled import Record, lean_jit
+
+
+def _stamps() -> tuple[np.ndarray, np.ndarray]:
+    """Each figure as cells, at each of its 6 x 6 positions within a cell, and how many columns of cells it spans."""
+    height, width = (SHEET_HEIGHT // CELL + 2) * CELL, (SHEET_WIDTH // CELL + 2) * CELL
+    stamps = np.zeros((len(FIGURES), CELL, CELL, height // CELL, width // CELL), np.uint8)
+    for figure, y, x in np.ndindex(stamps.shape[:3]):
+        sheet = np.zeros((height, width), np.uint8)
+        sheet[y : y + SHEET_HEIGHT, x : x + SHEET_WIDTH] = FIGURES[figure]
+        stamps[figure, y, x] = to_cells(sheet)
+    return stamps, np.array([np.flatnonzero(stamp.any(axis=(0, 1, 2)))[-1] + 1 for stamp in stamps])
+
+
+STAMPS, STAMP_COLUMNS = _stamps()
+
+
+class Simulator:
+    """A batch of games. Each has its own random state, so its course does not depend on the others.
+
+    Ink frames are stamped directly. Any other lens looks at full pictures, which is hundreds of times slower.
+    """
+
+    def __init__(self, count: int, conditions: Conditions, random: np.random.Generator, lens: Lens = INK) -> None:
+        self.conditions, self.lens = conditions, lens
+        self.games = np.zeros(count, rules.GAME)
+        self.obstacles = np.zeros((count, rules.MAX_OBSTACLES), rules.OBSTACLE)
+        self.clocks = np.zeros(count, timing.CLOCK)
+        self.games["random"], self.clocks["random"] = random.integers(2**64, size=(count, 2), dtype=np.uint64).T
+        self.observations = np.zeros((count, *lens.shape), np.uint8)
+        self._sceneries = np.array([None if lens == INK else Scenery() for _ in range(count)])
+        self.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
+
+    def step(self, actions: np.ndarray, restart: np.ndarray | None = None) -> None:
+        """Advance every game by one step, except those marked in `restart`, which begin anew instead."""
+        restart = np.zeros(len(self.games), bool) if restart is None else restart
+        before, self.observations = self.observations, np.empty_like(self.observations)
+        self.scores = np.empty(len(self.games), np.int64)
+        _step(self.games, self.obstacles, self.clocks, self.conditions, actions, restart, self.scores)
+        if self.lens == INK:
+            return _observe(self.games, self.obstacles, self.clocks, actions, restart, before, self.observations)
+        for index, (scenery, first) in enumerate(zip(self._sceneries, restart, strict=True)):
+            picture, shades = scenery.look(self, index)
+            frame = self.lens.to_frame(picture, shades, NOTHING if first else actions[index])
+            self.observations[index] = push(None if first else before[index], frame)
+
+    def restart(self, which: np.ndarray) -> None:
+        """Begin the marked games anew, and leave the others as they are."""
+        part, count = copy.copy(self), np.count_nonzero(which)
+        part.keep(which)
+        part.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
+        self.observations, self.scores = (
+            self.observations.copy(),
+            self.scores.copy(),
+        )  # the caller may hold the old ones
+        for name in ("games", "obstacles", "clocks", "observations", "scores"):
+            getattr(self, name)[which] = getattr(part, name)
+
+    def reseed(self, row: int, random: np.random.Generator) -> None:
+        """Give one game the random state that a new simulator of one game would draw from this generator."""
+        self.games["random"][row], self.clocks["random"][row] = random.integers(2**64, size=2, dtype=np.uint64)
+
+    def keep(self, wanted: np.ndarray) -> None:
+        """Drop the other games from the batch."""
+        self.games, self.obstacles, self.clocks = self.games[wanted], self.obstacles[wanted], self.clocks[wanted]
+        self.observations, self.scores = self.observations[wanted], self.scores[wanted]
+        self._sceneries = self._sceneries[wanted]
+
+    @property
+    def crashed(self) -> np.ndarray:
+        return self.games["crashed"].copy()
+
+
+@lean_jit
+def _step(
+    games: np.ndarray,
+    obstacles: np.ndarray,
+    clocks: np.ndarray,
+    conditions: Conditions,
+    actions: np.ndarray,
+    restart: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    for index in range(len(games)):
+        game, clock = games[index], clocks[index]
+        if restart[index]:
+            timing.start(game, clock, conditions)
+        elif not game.crashed:
+            timing.step(game, obstacles[index], clock, actions[index])
+        scores[index] = rules.score(game)
+
+
+@lean_jit
+def _observe(
+    games: np.ndarray,
+    obstacles: np.ndarray,
+    clocks: np.ndarray,
+    actions: np.ndarray,
+    restart: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+) -> None:
+    for index in range(len(games)):
+        newest = after[index, HISTORY - 1]
+        _draw(newest, games[index], obstacles[index], clocks[index], NOTHING if restart[index] else actions[index])
+        for age in range(HISTORY - 1):
+            _copy(newest if restart[index] else before[index, age + 1], after[index, age])
+
+
+@lean_jit
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    # Numba's slice assignment is many times slower than this loop.
+    for index in range(source.size):
+        target.flat[index] = source.flat[index]
+
+
+@lean_jit
+def _draw(frame: np.ndarray, game: Record, obstacles: np.ndarray, clock: Record, held: int) -> None:
+    for index in range(frame.size):
+        frame.flat[index] = 0
+    left, top = LEFT - clock.shift_x, TOP - clock.shift_y
+    for index in range(game.obstacle_count):
+        obstacle = obstacles[index]
+        _stamp(frame, obstacle_figure(obstacle), obstacle.x - left, obstacle.y - top)
+    _stamp(frame, dino_figure(game), game.x - left, game.y - top)
+    for row in range(ROWS):
+        frame[row, COLUMNS] = KEY_COLUMNS[held, row]
+
+
+@lean_jit
+def _stamp(frame: np.ndarray, figure: int, x: int, y: int) -> None:
+    stamp = STAMPS[figure, y % CELL, x % CELL]
+    top, left = y // CELL, x // CELL
+    for row in range(max(top, 0), min(top + stamp.shape[0], ROWS)):
+        for column in range(max(left, 0), min(left + STAMP_COLUMNS[figure], COLUMNS)):
+            frame[row, column] = min(np.int64(frame[row, column]) + stamp[row - top, column - left], 255)

@@ -1,0 +1,116 @@
+"""Live timing for the simulator: uneven frames, late keys and pictures that are slightly off."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dinobot.games.dino.sim import rules
+from dinobot.games.dino.sim.keys import KEY_EVENTS, NOTHING, STEP_MS
+from dinobot.runtime.compiled import Record, chance, integer, lean_jit, normal, uniform
+
+
+class Conditions(NamedTuple):
+    """What each new game draws its circumstances from. The defaults are those of `eval`."""
+
+    rates_hz: np.ndarray = np.array([60.0])  # the screen's frame rate is one of these
+    least_delay_ms: float = 15.0  # from picture to key
+    most_delay_ms: float = 60.0
+    roughness: float = 1.0  # multiplies the noise on each step's timing
+    crowded: float = 0.0  # the share of games in which every gap is near its narrowest
+    head_start: bool = False  # skip the empty opening, and start at a random speed
+
+
+# Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
+PRACTICE = Conditions(
+    rates_hz=np.repeat([30.0, 60, 75, 90, 120, 144], [5, 8, 1, 1, 2, 3]),
+    least_delay_ms=10.0,
+    most_delay_ms=65.0,
+    roughness=4.0,
+    crowded=0.6,
+    head_start=True,
+)
+PRACTISED_HZ = range(28, 151)  # training covers 30 to 144, and screens are a little off
+QUEUE = 8  # keys on their way; the longest delay is shorter than this many steps
+CLOCK = np.dtype(
+    [
+        ("random", "u8"),
+        ("frame_ms", "f8"),
+        ("jitter_ms", "f8"),
+        ("delay_ms", "f8"),
+        ("roughness", "f8"),
+        ("now_ms", "f8"),  # of the latest picture
+        ("frame_at_ms", "f8"),  # of the latest frame
+        ("next_dt_ms", "f8"),
+        ("arrives_ms", "f8", (QUEUE,)),
+        ("queued", "i4", (QUEUE,)),
+        ("steps", "i4"),
+        ("arrived", "i4"),
+        ("held", "i4"),  # as far as the game knows
+        ("updates_per_frame", "i4"),
+        ("shift_x", "i4"),
+        ("shift_y", "i4"),
+    ],
+    align=True,
+)
+
+
+@lean_jit
+def start(game: Record, clock: Record, conditions: Conditions) -> None:
+    rate_hz = conditions.rates_hz[integer(clock, 0, len(conditions.rates_hz) - 1)]
+    clock.frame_ms = clock.next_dt_ms = 1000 / rate_hz
+    # The intro walks the dino in by a rounded step a frame: less far at 30 Hz, and on fast screens not at all.
+    rules.start(game, integer(clock, 14 if rate_hz == 60 else 0, 29))
+    clock.jitter_ms = uniform(clock, 0.3, 1.8)
+    clock.delay_ms = uniform(clock, conditions.least_delay_ms, conditions.most_delay_ms)
+    clock.roughness = conditions.roughness
+    clock.shift_x, clock.shift_y = integer(clock, -1, 1), integer(clock, -1, 1)
+    # A page's first game runs two updates a frame, and a pause can add one.
+    clock.updates_per_frame = 3 if chance(clock, 0.1) else integer(clock, 1, 2)
+    clock.now_ms, clock.frame_at_ms = 0.0, -uniform(clock, 0.0, clock.frame_ms)
+    clock.steps = clock.arrived = 0
+    clock.held = NOTHING
+    if conditions.crowded and chance(clock, conditions.crowded):
+        game.gap_spread = 1.1
+    if conditions.head_start:
+        game.running_ms = rules.CLEAR_MS
+        opening_gain = rules.SPEED_GAIN * clock.updates_per_frame * rules.CLEAR_MS / clock.frame_ms
+        # A third start at top speed, where a long game is spent. Many start slowly, where jumps are tightest.
+        game.speed = min(game.speed + opening_gain + 16 * uniform(clock, 0.0, 1.0) ** 2, rules.TOP_SPEED)
+
+
+@lean_jit
+def step(game: Record, obstacles: np.ndarray, clock: Record, action: int) -> None:
+    """Send an action on its way, and run the game up to the next picture."""
+    mishap = 0.02 * clock.roughness
+    delay_ms = clock.delay_ms + normal(clock, 4.0 * clock.roughness)
+    delay_ms += uniform(clock, 0.0, 25.0) if chance(clock, mishap) else 0.0
+    clock.arrives_ms[clock.steps % QUEUE] = clock.now_ms + max(delay_ms, 0.0)
+    clock.queued[clock.steps % QUEUE] = action
+    clock.steps += 1
+    # Now and then the screen shows a frame older or newer than usual.
+    clock.now_ms = clock.steps * STEP_MS + (uniform(clock, -17.0, 17.0) if chance(clock, mishap) else 0.0)
+    while clock.frame_at_ms + clock.next_dt_ms <= clock.now_ms and not game.crashed:
+        clock.frame_at_ms += clock.next_dt_ms
+        _deliver_keys(game, clock)
+        _run_frame(game, obstacles, clock)
+
+
+@lean_jit
+def _deliver_keys(game: Record, clock: Record) -> None:
+    while clock.arrived < clock.steps and clock.arrives_ms[clock.arrived % QUEUE] <= clock.frame_at_ms:
+        wanted = clock.queued[clock.arrived % QUEUE]
+        for index in range(2):
+            rules.press(game, KEY_EVENTS[clock.held, wanted, index])
+        clock.held = wanted
+        clock.arrived += 1
+
+
+@lean_jit
+def _run_frame(game: Record, obstacles: np.ndarray, clock: Record) -> None:
+    extra_ms = uniform(clock, 0.0, 0.3)
+    rules.update(game, obstacles, clock.next_dt_ms - extra_ms * (clock.updates_per_frame - 1))
+    for _ in range(clock.updates_per_frame - 1):
+        if not game.crashed:
+            rules.update(game, obstacles, extra_ms)
+    frames = 2 if chance(clock, 1 / 500) else 1
+    clock.next_dt_ms = max(frames * clock.frame_ms + normal(clock, clock.jitter_ms), 1.0)

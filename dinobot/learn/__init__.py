@@ -1,1 +1,0 @@
-"""The learner: networks, replay buffer, DQN, run folders and model files. It knows no game."""

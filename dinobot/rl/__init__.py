@@ -1,0 +1,1 @@
+"""Reinforcement learning, for any game: DQN, the Q-table, replay, general networks and model files."""

@@ -1,0 +1,55 @@
+"""Acting in a process of its own, for a game that runs in real time and cannot wait for an update."""
+
+import multiprocessing
+import queue
+from collections.abc import Callable, Generator
+from contextlib import closing
+
+import gymnasium as gym
+import torch
+
+from dinobot.rl.actor import Played, act
+from dinobot.rl.model import Model
+from dinobot.rl.settings import Settings
+from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.processes import obey_parent
+
+
+def act_apart(
+    make_game: Callable[[], gym.Env], model: Model, settings: Settings, seed: int
+) -> Generator[Played, None, None]:
+    """Yield the rounds of one game, which goes on however slowly they are taken. It sees every change to `model`."""
+    model.network.cpu().share_memory()
+    context = torch.multiprocessing.get_context("spawn")  # the one way that all systems have
+    rounds = context.Queue()
+    process = context.Process(target=_act, args=(make_game, model, settings, seed, rounds), daemon=True)
+    process.start()
+    try:
+        while True:
+            try:
+                played = rounds.get(timeout=0.5)
+            except queue.Empty:
+                if process.is_alive():
+                    continue
+                raise DinobotError("The process that plays the game died. Run the same command to resume.") from None
+            if isinstance(played, str):
+                raise DinobotError(played)
+            yield played
+    finally:
+        process.terminate()
+        process.join()
+
+
+def _act(
+    make_game: Callable[[], gym.Env], model: Model, settings: Settings, seed: int, rounds: multiprocessing.Queue
+) -> None:
+    obey_parent()
+    torch.set_num_threads(1)
+    try:
+        with closing(gym.vector.SyncVectorEnv([make_game])) as games:
+            for played in act(games, model, settings, seed):
+                rounds.put(played)
+    except DinobotError as error:
+        rounds.put(str(error))
+    except SystemExit:
+        rounds.cancel_join_thread()  # nobody will read what is left

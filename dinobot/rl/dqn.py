@@ -1,0 +1,122 @@
+"""Learning: the DQN update."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from dinobot.rl.model import Model, tensors_under, weights_of
+from dinobot.rl.networks import QNetwork
+from dinobot.rl.replay import Batch
+from dinobot.rl.settings import Settings
+from dinobot.rl.tensorfile import Arrays
+
+SEARCH_WEIGHT = 0.5  # of each searched value in the loss, beside the transition's own target
+SHARPNESS = 2.0  # of the softmax by which actions are ranked
+
+
+def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.Optimizer]:
+    matrices = [weight for weight in network.body.parameters() if weight.ndim == 2 and settings.optimiser == "muon"]
+    rest = [weight for weight in network.parameters() if not any(weight is matrix for matrix in matrices)]
+    decay = settings.weight_decay
+    adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=decay, fused=True)
+    if not matrices:
+        return {"adam": adam}
+    return {"adam": adam, "muon": torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw")}
+
+
+class DQN:
+    """The learning network, the target network that trails it, and its running average, which is the result."""
+
+    def __init__(self, model: Model, settings: Settings, device: torch.device, ranking: float = 0.0) -> None:
+        """`ranking` is the weight in the loss of putting the searched actions in their order. It needs logits."""
+        self.settings, self.device, self._ranking = settings, device, ranking * (settings.loss == "cross-entropy")
+        self.online, self.target, self.average = (model.copy() for _ in range(3))
+        self.online.network.hasty = self.target.network.hasty = True
+        self._networks = {"online": self.online.network, "target": self.target.network, "average": self.average.network}
+        for network in self._networks.values():
+            network.to(device)
+        self.weights: list[Tensor] = list(self.online.network.parameters())
+        self._target_weights: list[Tensor] = list(self.target.network.parameters())
+        self.average_weights: list[Tensor] = list(self.average.network.parameters())
+        self.optimisers = _optimisers(self.online.network, settings)
+        self.updates = 0
+
+    def update(self, batch: Batch, learning_rate: float) -> tuple[float, np.ndarray]:
+        """Take one gradient step. Return the loss and each transition's error."""
+        targets = self._targets(batch)
+        all_outputs = self.online.network(self._tensor(batch.observations))
+        outputs = all_outputs.gather(1, self._tensor(batch.actions)[:, None])[:, 0]
+        losses = self._losses(outputs, targets)
+        if batch.searched is not None:
+            searched = self._tensor(batch.searched)
+            each = self._losses(all_outputs, searched.nan_to_num()) * searched.isfinite()
+            losses = losses + SEARCH_WEIGHT * each.sum(1)
+            if self._ranking:
+                losses = losses + self._ranking * self._misranking(all_outputs, searched)
+        loss = (losses * self._tensor((batch.shares**-self.settings.correction).astype(np.float32))).mean()
+
+        loss.backward()
+        for optimiser in self.optimisers.values():
+            optimiser.param_groups[0]["lr"] = learning_rate
+            optimiser.step()
+            optimiser.zero_grad()
+        self.updates += 1
+        with torch.no_grad():
+            if self.updates % self.settings.target_every == 0:
+                torch._foreach_lerp_(self._target_weights, self.weights, self.settings.target_rate)
+            # A young average forgets quickly, so that it owes nothing to the random start.
+            torch._foreach_lerp_(
+                self.average_weights, self.weights, max(self.settings.average_rate, 9 / (8 + self.updates))
+            )
+            return loss.item(), (targets - self.online.to_values(outputs)).cpu().numpy()
+
+    def _losses(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        if self.settings.loss == "huber":
+            return functional.huber_loss(outputs, targets, reduction="none")
+        low, high = self.online.task.value_range
+        shortfall = ((high - targets) / (high - low)).clamp(0, 1)
+        return functional.binary_cross_entropy_with_logits(-outputs, shortfall, reduction="none")
+
+    def _misranking(self, outputs: Tensor, searched: Tensor) -> Tensor:
+        """Near a certain win or loss, values differ too little to teach which action is best. Their logits do not."""
+        low, high = self.online.task.value_range
+        wanted = ((searched - low) / (high - low)).logit(5e-4)
+        wanted, got = (torch.where(searched.isfinite(), SHARPNESS * each, -1e4) for each in (wanted, outputs))
+        return functional.kl_div(got.log_softmax(1), wanted.log_softmax(1), reduction="none", log_target=True).sum(1)
+
+    def _targets(self, batch: Batch) -> Tensor:
+        return self._tensor(batch.rewards) + self._tensor(batch.discounts) * self._next_values(batch)
+
+    @torch.no_grad()
+    def _next_values(self, batch: Batch) -> Tensor:
+        if batch.next_searched is not None:  # a search has seen further than the target network would
+            return self._tensor(np.nan_to_num(np.fmax.reduce(batch.next_searched, axis=1)))
+        observations = self._tensor(batch.next_observations)
+        outputs = self.target.network(observations)
+        judged = self.online.network(observations) if self.settings.double else outputs
+        best = judged.masked_fill(~self._tensor(batch.next_legal), -torch.inf).argmax(1, keepdim=True)
+        return self.target.to_values(outputs.gather(1, best)[:, 0])
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def get_state(self) -> Arrays:
+        state = {"updates": np.array(self.updates)}
+        for role, network in self._networks.items():
+            state |= {f"{role}/{name}": array for name, array in weights_of(network).items()}
+        for kind, optimiser in self.optimisers.items():
+            for index, moments in optimiser.state_dict()["state"].items():
+                state |= {f"{kind}/{index}/{name}": tensor.cpu().numpy() for name, tensor in moments.items()}
+        return state
+
+    def set_state(self, state: Arrays) -> None:
+        self.updates = int(state["updates"])
+        for role, network in self._networks.items():
+            network.load_state_dict(tensors_under(state, f"{role}/"))
+        for kind, optimiser in self.optimisers.items():
+            each = {index: tensors_under(state, f"{kind}/{index}/") for index in range(len(self.weights))}
+            moments = {index: found for index, found in each.items() if found}
+            if self.updates and len(moments) != len(optimiser.param_groups[0]["params"]):
+                raise ValueError("The state is another optimiser's.")
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

@@ -1,0 +1,136 @@
+"""A model: a network, what its outputs mean, how it picks an action, and its file."""
+
+import copy
+import dataclasses
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dinobot.rl import tensorfile
+from dinobot.rl.networks import QNetwork
+from dinobot.rl.settings import Settings
+from dinobot.rl.task import Task
+from dinobot.runtime.errors import DinobotError
+
+MOST_BYTES = 256 * 2**20
+REMEDY = "Pass a model file or a run folder made by `dinobot train`."
+
+
+@dataclass
+class Model:
+    task: Task
+    network: QNetwork
+    width: int
+    loss: str
+    margin: float
+    origin: dict[str, Any] = field(default_factory=dict)  # how it was trained
+
+    @classmethod
+    def untrained(cls, task: Task, settings: Settings, seed: int) -> "Model":
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            network = QNetwork(task, settings.width, settings.dueling)
+        return cls(task, network, settings.width, settings.loss, settings.margin)
+
+    @property
+    def built_with(self) -> dict[str, Any]:
+        """The settings that a run must take over to go on from these weights."""
+        sizes = {"observation": self.task.observation, "width": self.width, "dueling": self.network.dueling}
+        return sizes | {"loss": self.loss}
+
+    def copy(self) -> "Model":
+        return dataclasses.replace(self, network=copy.deepcopy(self.network))
+
+    def to_values(self, outputs: Tensor) -> Tensor:
+        """Q-values. Under cross-entropy an output is the logit of a value's place in the game's range."""
+        if self.loss == "huber":
+            return outputs
+        low, high = self.task.value_range
+        # Measured from the top, where a risk of one in a million must not be rounded away.
+        return high - (high - low) * torch.sigmoid(-outputs)
+
+    def decide(self, observations: np.ndarray, legal: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The actions for a batch of observations, and the Q-values of all actions."""
+        if observations.shape[1:] != self.task.shape:
+            raise DinobotError(
+                f"This model takes a batch of {self.task.shape} arrays, not an array of {observations.shape}. "
+                f'Make the environment with observation="{self.task.observation}", and pass observation[None].'
+            )
+        with torch.inference_mode():
+            outputs = self.network(torch.from_numpy(observations).to(self.network.head.weight.device)).float().cpu()
+            values = self.to_values(outputs).numpy()
+        appeal = outputs.numpy().copy()
+        appeal[:, 0] += self.margin
+        if legal is not None:
+            appeal[np.logical_not(legal)] = -np.inf  # Gymnasium's masks are int8
+        return appeal.argmax(1), values
+
+    def act(self, observations: np.ndarray, legal: np.ndarray | None = None) -> np.ndarray:
+        return self.decide(observations, legal)[0]
+
+    def to_bytes(self) -> bytes:
+        header = {
+            "task": dataclasses.asdict(self.task),
+            "width": self.width,
+            "dueling": self.network.dueling,
+            "loss": self.loss,
+            "margin": self.margin,
+            "origin": self.origin,
+        }
+        return tensorfile.pack("model", weights_of(self.network), header)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str, tasks: Sequence[Task]) -> "Model":
+        """The model in a file's content, which must be for one of these tasks of a game."""
+        with unpacked(content, name, tasks) as parts:
+            return cls.from_parts(*parts)
+
+    @classmethod
+    def from_parts(cls, task: Task, arrays: tensorfile.Arrays, header: dict[str, Any]) -> "Model":
+        with torch.device("meta"):  # nothing is allocated on the header's word
+            network = QNetwork(task, header["width"], header["dueling"])
+        network.load_state_dict({key: torch.tensor(array).float() for key, array in arrays.items()}, assign=True)
+        return cls(task, network, header["width"], header["loss"], float(header["margin"]), header["origin"])
+
+
+def read_model(path: Path) -> bytes:
+    if not path.is_file():
+        raise DinobotError(f"There is no model at {path}. {REMEDY}")
+    if path.stat().st_size > MOST_BYTES:
+        raise DinobotError(f"{path} is over {MOST_BYTES >> 20} MB, too large to be a dinobot model. {REMEDY}")
+    return path.read_bytes()
+
+
+def _find_task(header: dict[str, Any], tasks: Sequence[Task], name: str) -> Task:
+    game, observation = header["task"]["game"], header["task"]["observation"]
+    if task := next((task for task in tasks if (task.game, task.observation) == (game, observation)), None):
+        return task
+    raise DinobotError(
+        f"{name} plays {game} from the observation {observation}. "
+        f"Pass a model for {tasks[0].game} that expects {' or '.join(task.observation for task in tasks)}."
+    )
+
+
+@contextmanager
+def unpacked(content: bytes, name: str, tasks: Sequence[Task]) -> Iterator[tuple[Task, tensorfile.Arrays, dict]]:
+    """A file's task, arrays and header, to build a model from. The file is whole, but its contents may not fit."""
+    arrays, header = tensorfile.unpack("model", content, name, REMEDY)
+    try:
+        yield _find_task(header, tasks, name), arrays, header
+    except (LookupError, TypeError, ValueError, RuntimeError):
+        raise DinobotError(f"{name} holds a network that this dinobot does not know. {REMEDY}") from None
+
+
+def weights_of(network: QNetwork) -> tensorfile.Arrays:
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+
+
+def tensors_under(arrays: tensorfile.Arrays, prefix: str) -> dict[str, Tensor]:
+    """Those whose names start with this, by the rest of their names."""
+    return {name.removeprefix(prefix): torch.tensor(arrays[name]) for name in arrays if name.startswith(prefix)}

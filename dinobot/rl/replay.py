@@ -1,0 +1,181 @@
+"""A prioritised replay buffer that stores each frame once."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dinobot.rl.task import Task
+from dinobot.runtime.compiled import jit
+
+LEAST_ERROR = 1e-4  # so that every transition keeps some chance of being replayed
+
+
+class Round(NamedTuple):
+    """One step of every game. Each field has a row a game."""
+
+    frames: np.ndarray  # the newest frame of the observation acted on
+    legal: np.ndarray  # the actions allowed there
+    last: np.ndarray  # it is a game's last observation: no transition starts from it, and the next is a first
+    actions: np.ndarray
+    explored: np.ndarray  # the action is not the one that the network chose
+    rewards: np.ndarray
+    discounts: np.ndarray  # 0 at a true end; negative where the other side moves next
+    errors: np.ndarray  # the actor's own temporal-difference error
+    searched: np.ndarray | None = None  # what a search found each action to be worth; NaN where it did not try one
+
+
+class Batch(NamedTuple):
+    slots: np.ndarray
+    shares: np.ndarray  # the chance of drawing each, relative to a uniform draw
+    observations: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray  # summed over up to n steps
+    discounts: np.ndarray  # their product
+    next_observations: np.ndarray
+    next_legal: np.ndarray
+    searched: np.ndarray | None = None
+    next_searched: np.ndarray | None = None
+
+
+SLOT = np.dtype(
+    [("reward", "f4"), ("discount", "f4"), ("error", "f4"), ("action", "i2"), ("last", "?"), ("explored", "?")]
+)
+
+
+class Replay:
+    """A ring of rounds. Slot `round * games + game` holds an observation's newest frame and what followed it."""
+
+    def __init__(self, task: Task, capacity: int, games: int, n_step: int, priority: float) -> None:
+        self.task, self.games, self.n_step, self.priority = task, games, n_step, priority
+        self.length = capacity // games
+        size = self.length * games
+        self.frames = np.zeros((size, math.prod(task.shape[1:])), np.uint8)
+        self.legal = np.zeros((size, task.actions), bool)
+        self.slots = np.zeros(size, SLOT)
+        self.slots["last"] = True  # so that the very first observations count as first ones
+        self.tree = np.zeros(2 << (size - 1).bit_length())  # a sum tree; its upper half is the slots' priorities
+        self.searched: np.ndarray | None = None
+        self.rounds = 0
+
+    def __len__(self) -> int:
+        """Roughly how many transitions can be drawn."""
+        return max(min(self.rounds, self.length) - self.n_step, 0) * self.games if self.tree[1] else 0
+
+    @property
+    def gathered(self) -> int:
+        """Roughly how many transitions there have been, including those that were overwritten since."""
+        return (self.rounds - self.n_step) * self.games
+
+    def add(self, new: Round) -> None:
+        here = self._round(self.rounds)
+        self.frames[here], self.legal[here] = new.frames.reshape(self.games, -1), new.legal
+        if new.searched is not None:
+            if self.searched is None:
+                self.searched = np.empty(self.legal.shape, np.float32)
+            self.searched[here] = new.searched
+        slots = self.slots[here]
+        slots["reward"], slots["discount"], slots["error"] = new.rewards, new.discounts, new.errors
+        slots["action"], slots["last"], slots["explored"] = new.actions, new.last, new.explored
+        # The oldest round that is still whole loses its first frame now.
+        self._set_priorities(self._round(self.rounds + self.task.shape[0] - 1), np.zeros(self.games))
+        self._set_priorities(here, np.zeros(self.games))
+        if self.rounds >= self.n_step:
+            ripe = self._round(self.rounds - self.n_step)
+            self._set_priorities(ripe, self._to_priorities(self.slots["error"][ripe]) * ~self.slots["last"][ripe])
+        self.rounds += 1
+
+    def sample(self, count: int, random: np.random.Generator) -> Batch:
+        slots = _draw(self.tree, (np.arange(count) + random.random(count)) / count)
+        shares = self.tree[slots + len(self.tree) // 2] * len(self) / self.tree[1]
+        rewards, discounts, ends = _follow(self.slots, slots, self.games, self.n_step)
+        actions = self.slots["action"][slots].astype(np.int64)
+        searched = () if self.searched is None else (self.searched[slots], self.searched[ends])
+        before, after = self._stack(slots), self._stack(ends)
+        return Batch(slots, shares, before, actions, rewards, discounts, after, self.legal[ends], *searched)
+
+    def update(self, slots: np.ndarray, errors: np.ndarray) -> None:
+        """Take note of the errors of a batch, before any further round is added."""
+        _set_leaves(self.tree, slots, self._to_priorities(errors))
+
+    def _round(self, number: int) -> slice:
+        first = number % self.length * self.games
+        return slice(first, first + self.games)
+
+    def _to_priorities(self, errors: np.ndarray) -> np.ndarray:
+        return (np.abs(errors, dtype=np.float64) + LEAST_ERROR) ** self.priority
+
+    def _set_priorities(self, slots: slice, priorities: np.ndarray) -> None:
+        _set_leaves(self.tree, np.arange(slots.start, slots.stop), priorities)
+
+    def _stack(self, slots: np.ndarray) -> np.ndarray:
+        history = _history(self.slots, slots, self.games, self.task.shape[0])
+        return self.frames.take(history, axis=0).reshape(len(slots), *self.task.shape)
+
+
+Symmetries = tuple[np.ndarray, np.ndarray]  # for each: where every cell of a plane comes from, and every action
+
+
+def turned(batch: Batch, symmetries: Symmetries, random: np.random.Generator) -> Batch:
+    """The batch with each transition's first observation turned at random. Its target stays what it was."""
+    cells, actions = symmetries
+    ways = random.integers(len(cells), size=len(batch.slots))
+    planes = batch.observations.reshape(len(ways), -1, cells.shape[1])
+    return batch._replace(
+        observations=np.take_along_axis(planes, cells[ways, None], 2).reshape(batch.observations.shape),
+        actions=actions.argsort()[ways, batch.actions],
+        searched=None if batch.searched is None else np.take_along_axis(batch.searched, actions[ways], 1),
+    )
+
+
+@jit
+def _set_leaves(tree: np.ndarray, slots: np.ndarray, priorities: np.ndarray) -> None:
+    for index in range(len(slots)):
+        node = slots[index] + len(tree) // 2
+        if tree[node] != priorities[index]:
+            tree[node] = priorities[index]
+            while node > 1:
+                node //= 2
+                tree[node] = tree[2 * node] + tree[2 * node + 1]
+
+
+@jit
+def _draw(tree: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    slots = np.empty(len(fractions), np.int64)
+    for index in range(len(fractions)):
+        node, mass = 1, fractions[index] * tree[1]
+        while node < len(tree) // 2:
+            node *= 2
+            # Rounding must not lead into an empty branch.
+            if mass >= tree[node] and tree[node + 1] > 0:
+                mass -= tree[node]
+                node += 1
+        slots[index] = node - len(tree) // 2
+    return slots
+
+
+@jit
+def _follow(table: np.ndarray, slots: np.ndarray, games: int, n_step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    rewards, discounts, ends = np.zeros(len(slots), np.float32), np.ones(len(slots), np.float32), slots.copy()
+    for index in range(len(slots)):
+        for _ in range(n_step):
+            rewards[index] += discounts[index] * table[ends[index]].reward
+            discounts[index] *= table[ends[index]].discount
+            ends[index] = (ends[index] + games) % len(table)
+            # What follows a random action says nothing about the policy's own risk.
+            if table[ends[index]].last or table[ends[index]].explored:
+                break
+    return rewards, discounts, ends
+
+
+@jit
+def _history(table: np.ndarray, slots: np.ndarray, games: int, frames: int) -> np.ndarray:
+    """The slots of each observation's frames. A game's first frame stands in for those before it."""
+    history = np.empty((len(slots), frames), np.int64)
+    for index in range(len(slots)):
+        slot = slots[index]
+        for position in range(frames - 1, -1, -1):
+            history[index, position] = slot
+            if not table[(slot - games) % len(table)].last:
+                slot = (slot - games) % len(table)
+    return history

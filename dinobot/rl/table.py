@@ -1,0 +1,40 @@
+"""A Q-table as a model: its values, how often each was tried, and its file."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from dinobot.rl import tensorfile
+from dinobot.rl.task import Task
+
+
+@dataclass
+class Table:
+    task: Task
+    codes: np.ndarray  # in rising order: the observations that have a row
+    values: np.ndarray  # rows x actions
+    visits: np.ndarray
+    origin: dict[str, Any] = field(default_factory=dict)  # how it was trained
+
+    @property
+    def built_with(self) -> dict[str, Any]:
+        return {"observation": self.task.observation}
+
+    def decide(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The actions for a batch of observations, and the Q-values of all actions."""
+        values = self.values[self.codes.searchsorted(observations)]
+        return values.argmax(1), values
+
+    def arrays(self) -> tensorfile.Arrays:
+        """The rows that were visited. The others still have their starting values."""
+        seen = np.flatnonzero(self.visits @ np.ones(self.task.actions, self.visits.dtype))
+        return {"codes": self.codes[seen], "values": self.values[seen], "visits": self.visits[seen]}
+
+    def take_in(self, arrays: tensorfile.Arrays) -> None:
+        rows = self.codes.searchsorted(arrays["codes"])
+        self.values[rows], self.visits[rows] = arrays["values"], arrays["visits"]
+
+    def to_bytes(self) -> bytes:
+        return tensorfile.pack("model", self.arrays(), {"task": dataclasses.asdict(self.task), "origin": self.origin})

@@ -1,0 +1,117 @@
+"""Tabular Q-learning, for any world that can be listed."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dinobot.rl.mdp import World
+from dinobot.rl.settings import Tunable, setting
+from dinobot.rl.table import Table
+from dinobot.rl.tensorfile import Arrays
+from dinobot.runtime.compiled import DICE, Record, chance, integer, jit, new_dice, normal
+
+
+@dataclass(frozen=True)
+class TableSettings(Tunable):
+    observation: str = setting("state", "what the table is indexed by", choices=("state",))
+    learning_rate: float = setting(0.9, "how far an entry moves towards its target", 1e-7, 1)
+    discount: float = setting(0.95, "discount a step", 0, 0.999)
+    explore: float = setting(0.1, "in episode i, an action is random with this chance over ln(i + 2)")
+    noise: float = setting(1.0, "else it is the best under Gaussian noise of this deviation over i + 1", 0, 1000)
+    backwards: bool = setting(False, "after each episode, learn from its steps again, the last one first")
+    see_strike: bool = setting(True, "the step before the clock strikes bootstraps from the state after it")
+    check_steps: int = setting(20_000, "most steps between two checks of the model", 100, 10**9)
+
+    def random_chance(self, episode: int) -> float:
+        return min(self.explore / math.log(episode + 2), 1.0)
+
+
+class Lesson(NamedTuple):
+    """The settings of one episode."""
+
+    learning_rate: float
+    discount: float
+    random_chance: float
+    deviation: float
+    backwards: bool
+    see_strike: bool
+
+
+class TableTrainer:
+    """A round is one episode. `tally` counts each kind of event, before the clock strikes and after."""
+
+    def __init__(self, table: Table, world: World, settings: TableSettings, seed: int, tally: np.ndarray) -> None:
+        self.table, self.world, self.settings, self.tally = table, world, settings, tally
+        self.steps = 0
+        self._dice = new_dice(np.random.default_rng([seed, *b"table"]))
+
+    def start(self) -> None:
+        """Load the compiled code, by an episode of no steps, so that the budget does not pay for it."""
+        self._play(self.world._replace(length=0))
+
+    def advance(self, progress: float) -> None:
+        self._play(self.world)
+
+    def _play(self, world: World) -> None:
+        rules, episode = self.settings, self.steps // self.world.length
+        exploration = rules.random_chance(episode), rules.noise / (episode + 1)
+        lesson = Lesson(rules.learning_rate, rules.discount, *exploration, rules.backwards, rules.see_strike)
+        self.steps += world.length  # first: Ctrl-C cannot stop compiled code, but may come straight after it
+        _episode(self.table.values, self.table.visits, world, lesson, self._dice, self.tally)
+
+    def close(self) -> None:
+        pass
+
+    def model(self) -> Table:
+        return self.table
+
+    def metrics(self) -> dict[str, Any]:
+        return {"episodes": self.steps // self.world.length}
+
+    def get_state(self) -> Arrays:
+        return self.table.arrays() | {"steps": np.array(self.steps), "dice": np.array(self._dice["random"])}
+
+    def set_state(self, state: Arrays) -> None:
+        self.table.take_in(state)
+        self.steps, self._dice = int(state["steps"]), np.array([(state["dice"],)], DICE)[0]
+
+
+@jit
+def _episode(
+    values: np.ndarray, visits: np.ndarray, world: World, lesson: Lesson, dice: Record, tally: np.ndarray
+) -> None:
+    state, steps = 0, []
+    for number in range(1, world.length + 1):
+        row = world.rows[state]
+        action = _pick(values[row], lesson, dice)
+        outcome = integer(dice, 0, world.successors.shape[2] - 1)
+        event, reached = world.events[state, action, outcome], world.successors[state, action, outcome]
+        state = world.struck[reached] if number == world.strike else reached
+        steps.append((row, action, world.rewards[event], world.rows[state if lesson.see_strike else reached]))
+        _learn(values, steps[-1], lesson)
+        visits[row, action] += 1
+        tally[int(number > world.strike), event] += 1
+    if lesson.backwards:
+        for step in steps[::-1]:
+            _learn(values, step, lesson)
+
+
+@jit
+def _pick(values: np.ndarray, lesson: Lesson, dice: Record) -> int:
+    if chance(dice, lesson.random_chance):
+        return integer(dice, 0, len(values) - 1)
+    best, most = 0, -math.inf
+    for action, value in enumerate(values):
+        appeal = value + normal(dice, lesson.deviation)
+        if appeal > most:
+            best, most = action, appeal
+    return best
+
+
+@jit
+def _learn(values: np.ndarray, step: tuple[int, int, float, int], lesson: Lesson) -> None:
+    row, action, reward, next_row = step
+    target = reward + lesson.discount * values[next_row].max()
+    values[row, action] += lesson.learning_rate * (target - values[row, action])

@@ -1,0 +1,121 @@
+"""The DQN trainer: an actor and a learner side by side, joined by the replay buffer."""
+
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+
+from dinobot.rl.actor import Actor, Played
+from dinobot.rl.dqn import DQN
+from dinobot.rl.model import Model
+from dinobot.rl.replay import Replay, Symmetries, turned
+from dinobot.rl.settings import Settings
+from dinobot.rl.tensorfile import Arrays
+from dinobot.runtime.errors import DinobotError
+
+
+def find_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name.lower())
+    except RuntimeError:
+        device = torch.device("meta")
+    counts = {"cpu": lambda: 1, "cuda": torch.cuda.device_count, "mps": torch.mps.device_count}
+    if device.type not in counts:
+        raise DinobotError(f"There is no device {name!r}. Give cpu, cuda, cuda:N or mps.")
+    if (device.index or 0) >= counts[device.type]():
+        raise DinobotError(f"This torch finds no {name} device. Leave out --device to train on the CPU.")
+    return device
+
+
+class DQNTrainer:
+    """In each round the actor steps every game while the learner updates, so that two cores have work.
+
+    They meet only between rounds. So a seed and a number of steps give the same model with one thread or two.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        actor: Actor,
+        settings: Settings,
+        seed: int,
+        device: torch.device,
+        threads: int,
+        symmetries: Symmetries | None = None,
+        ranking: float = 0.0,
+    ) -> None:
+        self.settings, self.seed, self._actor, self._symmetries = settings, seed, actor, symmetries
+        self.learner = DQN(model, settings, device, ranking)
+        self.replay = Replay(model.task, settings.buffer, settings.games, settings.n_step, settings.priority)
+        self.steps = 0
+        self.scores: deque[int] = deque(maxlen=200)
+        self.unfinished = 0.0  # the total score of the games under way
+        self._losses: deque[float] = deque(maxlen=200)
+        self._snapshot = self.learner.online.copy()
+        self._snapshot_weights = list(self._snapshot.network.parameters())
+        self._pool = ThreadPoolExecutor(1) if threads > 1 else None
+        torch.set_num_threads(max(threads // 2, 1))
+
+    def start(self) -> None:
+        """Start the games and play the first round. A resumed run gets new ones."""
+        self._random = np.random.default_rng([self.seed, self.steps, *b"train"])
+        self._share_weights()
+        self._rounds = self._actor(self._snapshot, self.settings, int(self._random.integers(2**63)))
+        self._store(next(self._rounds))
+
+    def advance(self, progress: float) -> None:
+        """Play and learn for one round. `progress` is the share of the budget that is spent."""
+        playing = self._pool.submit(next, self._rounds) if self._pool else None
+        if len(self.replay) and self.replay.gathered >= self.settings.warmup:
+            warm = min((self.learner.updates + 1) / 100, 1)
+            for _ in range(self.settings.updates):
+                batch = self.replay.sample(self.settings.batch, self._random)
+                if self._symmetries:
+                    batch = turned(batch, self._symmetries, self._random)
+                loss, errors = self.learner.update(batch, self.settings.learning_rate * warm * (1 - progress))
+                if not np.isfinite(loss):
+                    raise DinobotError("Training diverged. Start a new run with a lower learning_rate.")
+                self.replay.update(batch.slots, errors)
+                self._losses.append(loss)
+        self._store(playing.result() if playing else next(self._rounds))
+        self._share_weights()
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown()
+        if hasattr(self, "_rounds"):
+            self._rounds.close()
+
+    def model(self) -> Model:
+        return self.learner.average
+
+    def metrics(self) -> dict[str, Any]:
+        return {
+            "updates": self.learner.updates,
+            "loss": float(np.mean(self._losses)) if self._losses else None,
+            "training_score": float(np.mean(self.scores)) if self.scores else None,
+        }
+
+    def get_state(self) -> Arrays:
+        return self.learner.get_state() | {"steps": np.array(self.steps), "scores": np.array(self.scores, np.int64)}
+
+    def set_state(self, state: Arrays) -> None:
+        self.learner.set_state(state)
+        self.steps = int(state["steps"])
+        self.scores.extend(int(score) for score in state.get("scores", ()))
+
+    def _store(self, played: Played) -> None:
+        self.replay.add(played.round)
+        self.scores.extend(played.scores.tolist())
+        self.unfinished = float(played.unfinished)
+        self.steps += self.settings.games
+
+    def _acting_weights(self) -> list[torch.Tensor]:
+        return self.learner.weights
+
+    @torch.no_grad()
+    def _share_weights(self) -> None:
+        for theirs, ours in zip(self._snapshot_weights, self._acting_weights(), strict=True):
+            theirs.copy_(ours)

@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from dinobot.games.boards import board
+from dinobot.games.boards.encodings import PLANES
+from dinobot.games.boards.env import BoardGames
+from dinobot.games.boards.game import CONNECT4, OTHELLO
+from dinobot.games.boards.match import match
+from dinobot.games.boards.opponents import random_player, win_or_block
+from dinobot.games.boards.player import Thinker
+from dinobot.games.game import Plan
+from dinobot.rl.replay import Batch, turned
+from tests.games.boards.references import both_boards, positions_of
+
+SMALL = {"games": 16, "batch": 16, "warmup": 16, "width": 8}
+
+
+def trained(game, preset, rounds, threads=1, **changes):
+    trainer, _ = game.begin(Plan(game, game.preset(preset).changed(changes), threads=threads))
+    trainer.start()
+    for number in range(rounds):
+        trainer.advance(number / rounds)
+    trainer.close()
+    return trainer
+
+
+def check(trainer, model):
+    score = next(trainer.random_scores(model))
+    trainer.after_check(model, score)
+    return score
+
+
+def one_step(of, moves, move, reward, opponent=None):
+    env = BoardGames(of, PLANES, 1, reward, 0, opponent)
+    env.reset(seed=0)
+    env.positions[:] = positions_of(of, moves)
+    _, rewards, ended, _, info = env.step(np.array([of.moves.index(move)]))
+    return rewards[0], ended[0], info["sign"][0]
+
+
+def leftmost(positions):
+    return board.CONNECT4.legal(positions).argmax(1)
+
+
+def test_a_step_rewards_its_mover_and_says_who_is_next():
+    assert one_step(board.CONNECT4, "121212", "1", "result")[:2] == (1, True)
+    assert one_step(board.CONNECT4, "121212", "3", "result") == (0, False, -1)
+    assert one_step(board.CONNECT4, "12121", "3", "result", leftmost)[:2] == (-1, True)
+    assert one_step(board.CONNECT4, "12121", "1", "result", leftmost) == (0, False, 1)
+    assert one_step(board.OTHELLO, "d3c3b3b2f5a3a1", "c1", "result") == (0, False, 1)  # black must pass
+
+
+def test_the_flip_reward_is_its_flips_less_those_of_the_reply():
+    def replying(move):
+        return lambda positions: np.full(len(positions), board.OTHELLO.moves.index(move))
+
+    assert one_step(board.OTHELLO, "start", "f5", "flips", replying("d6"))[0] == 1 - 1
+    assert one_step(board.OTHELLO, "f5d6", "c3", "flips")[0] == 1
+    assert one_step(board.OTHELLO, "f5d6", "c3", "flips", replying("g5"))[0] == 1 - 2
+
+
+@both_boards
+def test_against_a_hidden_opponent_it_plays_both_colours_and_games_restart(board):
+    random = np.random.default_rng(0)
+    env, player, ends = BoardGames(board, PLANES, 64, "result", 8, random_player(random)), random_player(random), 0
+    env.reset(seed=0)
+    assert 16 < env.positions["side"].sum() < 48
+    for _ in range(70):
+        going, actions = env.positions["legal"] != 0, np.zeros(64, int)
+        actions[going] = player(env.positions[going])
+        _, rewards, ended, _, info = env.step(actions)
+        assert (rewards == np.sign(info["score"])).all()
+        assert (ended == ~info["action_mask"].any(1)).all()
+        assert (info["sign"][going & ~ended] == 1).all()
+        ends += ended.sum()
+    assert ends >= 2 * 64
+
+
+@both_boards
+def test_a_turned_transition_keeps_its_move_and_its_values_on_their_cells(board):
+    random = np.random.default_rng(0)
+    positions = board.openings(np.full(64, 21), random)
+    actions, observations = random_player(random)(positions), PLANES.observe(board, positions)
+    searched = np.where(board.legal(positions), random.random((64, len(board.moves))), np.nan)
+    batch = Batch(np.arange(64), None, observations, actions, None, None, None, None, searched)
+    after = turned(batch, board.symmetries, random)
+    assert (after.observations != observations).any()
+    assert (after.searched[np.arange(64), after.actions] == searched[np.arange(64), actions]).all()
+    assert (np.isfinite(after.searched) == after.observations[:, 0, 2].reshape(64, -1, len(board.moves)).any(1)).all()
+
+
+@pytest.mark.parametrize(("game", "convolutions", "dense"), [(CONNECT4, 2, 3), (OTHELLO, 3, 5)])
+def test_the_classic_networks_have_the_layers_of_the_recipe(game, convolutions, dense):
+    network = Plan(game, game.preset("classic")).first_model().network
+    kinds = [type(module) for module in network.modules()]
+    assert (kinds.count(torch.nn.Conv2d), kinds.count(torch.nn.Linear)) == (convolutions, dense)
+    assert network.dueling == (game is OTHELLO)
+
+
+def test_the_classic_target_network_is_copied_at_intervals():
+    for rounds, same in ((6, True), (7, False)):
+        learner = trained(CONNECT4, "classic", rounds, **SMALL, target_every=5).learner
+        assert learner.updates == rounds - 1
+        assert torch.equal(learner.target.network.head.weight, learner.online.network.head.weight) == same
+
+
+@pytest.mark.parametrize("opponent", ["self", "champion", "pool", "random"])
+def test_a_seed_gives_the_same_model_with_one_thread_or_two(opponent):
+    one, two = (trained(OTHELLO, "default", 25, threads, **SMALL, opponent=opponent) for threads in (1, 2))
+    assert one.learner.updates > 0
+    assert one.model().to_bytes() == two.model().to_bytes()
+
+
+def test_the_champion_is_the_best_checked_model_and_survives_a_restart():
+    trainer, fresh = (trained(CONNECT4, "default", 0, games=16, opponent="champion") for _ in range(2))
+    weak, strong = trainer.model(), replace(CONNECT4.load_model(), margin=0, origin={})
+    scores = [check(trainer, model).value for model in (weak, strong, weak)]
+    assert scores[1] > max(scores[0], scores[2])
+    fresh.set_state(trainer.get_state())
+    check(fresh, weak)
+    assert [model.to_bytes() for model in fresh.past] == [strong.to_bytes()]
+
+
+def test_the_pool_holds_the_last_eight_checked():
+    trainer, fresh = (trained(CONNECT4, "classic", 0, **SMALL, opponent="pool") for _ in range(2))
+    for number in range(10):
+        trainer.model().network.head.bias.data[0] = number
+        check(trainer, trainer.model())
+    fresh.set_state(trainer.get_state())
+    assert [model.network.head.bias[0] for model in fresh.past] == [2, 3, 4, 5, 6, 7, 8, 9]
+
+
+def test_a_short_self_play_holds_its_own_against_win_or_block():
+    model = trained(CONNECT4, "default", 250, threads=2, width=16, games=256, batch=256).model()
+    assert (
+        match(Thinker(model), win_or_block(np.random.default_rng(0)), board.CONNECT4.start(200)).wins > 40
+    )  # random: 8
+
+
+def test_ranking_tells_two_nearly_certain_losses_apart():
+    searched = torch.tensor([[-0.99, -0.97, np.nan]])
+    right = ((searched.nan_to_num(0.9) + 1) / 2).logit()
+    learner = trained(CONNECT4, "default", 0, **SMALL).learner
+    assert learner._misranking(right + 3, searched) == pytest.approx(0, abs=1e-5)
+    assert learner._misranking(right[:, [1, 0, 2]], searched) > 1
+
+
+def test_in_a_lopsided_game_one_side_makes_detours_and_it_is_cut_off_at_40_discs():
+    trainer = trained(OTHELLO, "default", 80, **SMALL | {"warmup": 10_000}, lopsided=0.5, opening=0, explore_most=0.02)
+    slots = trainer.replay.slots[: 80 * 16].reshape(80, 16)
+    explored = slots["explored"][1:31, 0:8:2]
+    assert explored[1::2].mean() > 0.4 > 0.1 > explored[::2].mean()
+    assert slots["explored"][:, 8:].mean() < 0.1
+    assert np.median(slots["last"].argmax(0).reshape(2, 8), axis=1).tolist() == [36, 60]
+    assert np.median(np.abs(slots["discount"][35, :8])) == 1  # being cut off is no true end

@@ -1,0 +1,96 @@
+"""What differs on macOS, Windows and Wayland, with fakes."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from mss.screenshot import ScreenShot
+
+from dinobot.games.dino.chrome import display, screen
+from dinobot.games.dino.chrome.browser import find_browser
+from dinobot.games.dino.chrome.matching import Expectation
+from dinobot.games.dino.chrome.page import Layout
+from dinobot.games.dino.sim.env import SimulatedDino
+from dinobot.games.dino.sim.observation import read_shades
+
+
+@pytest.mark.parametrize("platform", ["darwin", "win32"])
+@pytest.mark.parametrize(("headless", "kind"), [(False, "desktop"), (True, "none")])
+def test_macos_and_windows_need_no_xvfb(monkeypatch, tmp_path, platform, headless, kind):
+    monkeypatch.setattr(display.sys, "platform", platform)
+    with display.open_display(headless, tmp_path) as found:
+        assert (found.kind, bool(found.blind)) == (kind, headless)
+
+
+def test_on_wayland_the_screen_is_not_captured(monkeypatch, tmp_path):
+    monkeypatch.setenv("WAYLAND_DISPLAY", "wayland-0")
+    with display.open_display(False, tmp_path) as found:
+        assert found.kind == "desktop"
+        assert "Wayland" in found.blind
+
+
+def test_a_macos_application_folder_leads_to_its_program():
+    inside = Path("Google Chrome.app/Contents/MacOS/Google Chrome").absolute()
+    inside.parent.mkdir(parents=True)
+    inside.touch(0o755)
+    assert find_browser(Path("Google Chrome.app")) == str(inside)
+
+
+@pytest.fixture(scope="module")
+def canvases():
+    """The pictures of successive steps, as the first cactus comes near."""
+    game = SimulatedDino(pictures=True)
+    game.reset(seed=0)
+    game.simulator.clocks["shift_x"] = game.simulator.clocks["shift_y"] = 0
+    return [game.step(0)[4]["picture"] for _ in range(80)][-3:]
+
+
+@pytest.mark.parametrize("unit", [1, 2], ids=["macOS points", "Windows pixels"])
+def test_the_game_is_found_on_a_monitor_left_of_the_main_one(monkeypatch, canvases, unit):
+    desktop = np.full((1200, 2400, 4), 255, np.uint8)
+    shown = cv2.resize(canvases[-1], None, fx=1.5 * unit, fy=1.5 * unit, interpolation=cv2.INTER_NEAREST_EXACT)
+    desktop[300 : 300 + shown.shape[0], 200 : 200 + shown.shape[1]] = shown[..., None]
+
+    class FakeMss:
+        monitors = ({"left": -2000, "top": -100, "width": 2400, "height": 1200},)
+
+        def grab(self, box):
+            part = desktop[box["top"] + 100 :, box["left"] + 2000 :][: box["height"], : box["width"]]
+            return ScreenShot(bytearray(part.tobytes()), box)
+
+    monkeypatch.setattr(screen.mss, "MSS", FakeMss)
+    layout = Layout(-1800 / unit + 8, 200 / unit - 30, 900, 2, False, 1200, 600)  # window borders put it a little off
+    guess = next(guess for guess in screen.guesses(layout) if guess.scale == 1.5 * unit)
+    place = screen.find(screen.Screen().grab(guess, screen.NEAR_PX), canvases[-1], guess)
+    assert (place.left, place.top) == pytest.approx((-1800, 200), abs=0.5)
+
+
+def test_a_screen_that_lags_passes_and_no_cover_that_shows_or_hides_anything_does(canvases):
+    expectation, random = Expectation(canvases[2], canvases[1]), np.random.default_rng(0)
+
+    def passes(picture):
+        return bool(shades := read_shades(picture)) and expectation.is_met_by(picture, shades)
+
+    assert all(passes(picture) and passes(255 - picture) for picture in canvases)
+    for _ in range(200):
+        covered, (left, top) = canvases[1].copy(), random.integers([450, 110])
+        covered[top : top + 40, left : left + 150] = random.choice([250, 200, 40])
+        assert not passes(covered)
+    hidden = canvases[1].copy()
+    hidden[85:128, 100:] = 255
+    assert not passes(hidden)
+
+
+def test_a_cp1252_console_gets_every_message():
+    def run(*arguments):
+        environment = os.environ | {"PYTHONIOENCODING": "cp1252", "FORCE_COLOR": "1"}
+        return subprocess.run([sys.executable, "-m", "dinobot", *arguments], env=environment, capture_output=True)
+
+    assert run("play", "--help").returncode == 0
+    trained = run("train", "--steps", "64", "--set", "games=8", "--out", "恐竜")
+    assert trained.returncode == 0, trained.stderr
+    assert b"dinobot play --model" in trained.stdout

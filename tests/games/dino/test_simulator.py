@@ -1,0 +1,121 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from dinobot.games.dino.sim import rules
+from dinobot.games.dino.sim.env import SimulatedDino, SimulatedDinos
+from dinobot.games.dino.sim.keys import DUCK, JUMP, NOTHING
+from dinobot.games.dino.sim.scoring import GAME_POINTS, Tally, evaluate
+from dinobot.games.dino.sim.simulator import Simulator
+from dinobot.games.dino.sim.timing import Conditions
+
+
+def simulator(count, seed=0, **conditions):
+    return Simulator(count, Conditions(**conditions), np.random.default_rng(seed))
+
+
+def history(games, steps=150):
+    actions = np.random.default_rng(1).integers(3, size=steps)
+    return [games.step(np.full(len(games.games), action)) or games.observations[0] for action in actions]
+
+
+def test_a_single_game_is_the_first_of_a_batch_with_the_same_seed():
+    np.testing.assert_equal(history(simulator(1)), history(simulator(50)))
+    assert not np.array_equal(history(simulator(1)), history(simulator(1, seed=1)))
+
+
+def test_games_draw_their_timing_from_the_live_ranges():
+    games = simulator(5000)
+    ranges = {"delay_ms": (15, 60), "jitter_ms": (0.3, 1.8), "shift_x": (-1, 1), "shift_y": (-1, 1)}
+    for name, limits in ranges.items():
+        assert (games.clocks[name].min(), games.clocks[name].max()) == pytest.approx(limits, rel=0.02)
+    assert set(games.games["x"]) == set(range(14, 30))
+    assert set(games.games["speed"]) == {rules.START_SPEED}
+
+
+@pytest.mark.parametrize(("delay_ms", "steps"), [(15, 1), (60, 2), (110, 3)])
+def test_a_key_takes_effect_after_its_delay(delay_ms, steps):
+    games, airborne = simulator(500, least_delay_ms=delay_ms, most_delay_ms=delay_ms), []
+    for _ in range(steps):
+        games.step(np.full(500, JUMP))
+        airborne.append(games.games["airborne"].mean())
+    assert airborne[-1] > 0.95
+    assert max(airborne[:-1], default=0) < 0.05
+
+
+def test_a_held_jump_jumps_again_after_landing():
+    games, heights = simulator(1), []
+    for _ in range(40):
+        games.step(np.array([JUMP]))
+        heights.append(games.games["y"][0] < 30)
+    assert np.count_nonzero(np.diff(heights)) >= 5
+
+
+def test_the_last_column_shows_the_last_four_keys():
+    games = simulator(1)
+    for action in (DUCK, JUMP, NOTHING, DUCK):
+        games.step(np.array([action]))
+    assert games.observations[0, :, [0, -1], -1].T.tolist() == [[0, 255], [255, 0], [0, 0], [0, 255]]
+
+
+def test_a_finished_game_shows_its_end_and_restarts_a_step_later():
+    games = SimulatedDinos(1, Conditions(), max_steps=5)
+    games.reset(seed=0)
+    outcomes = [games.step([JUMP]) for _ in range(6)]
+    assert [bool(outcome[3][0]) for outcome in outcomes] == [False] * 4 + [True, False]
+    assert outcomes[4][4]["score"] > 0 == outcomes[5][4]["score"]
+    assert (outcomes[5][0][0] == outcomes[5][0][0, 0]).all()
+
+
+def test_the_single_game_passes_gymnasiums_checker():
+    check_env(SimulatedDino(), skip_render_check=True)
+
+
+@pytest.mark.parametrize("action", [-1, 3])
+def test_an_action_that_does_not_exist_is_refused(action):
+    one, many = SimulatedDino(), SimulatedDinos(1, Conditions(), 5)
+    for game, given in ((one, action), (many, [action])):
+        game.reset(seed=0)
+        with pytest.raises(ValueError, match="0, 1 or 2"):
+            game.step(given)
+
+
+def finished(policy, points, rate_hz=60):
+    tally = Tally()
+    for _ in evaluate(policy, tally, points, [0], rate_hz):
+        pass
+    return tally
+
+
+def test_doing_nothing_ends_every_game_at_the_first_cactus():
+    tally = finished(lambda observations: np.zeros(len(observations), int), 5000)
+    assert tally.crashes == tally.games
+    assert tally.points >= 5000
+    assert 40 < tally.points / tally.crashes < 48  # 3 s of clear ground, then 570 px: about 1,750 px in all
+
+
+@pytest.mark.parametrize("rate_hz", [30, 60, 120, 144])
+@pytest.mark.lengthy
+def test_the_shipped_model_finishes_its_games_at_every_frame_rate(shipped, rate_hz):
+    tally = finished(shipped.act, 30 * GAME_POINTS, rate_hz)
+    assert tally.points / max(tally.crashes, 1) >= 100_000
+    assert tally.key_downs / tally.seconds < 3
+    assert tally.idle_key_downs < 0.1 * tally.key_downs
+
+
+def test_key_downs_are_idle_until_the_first_cactus_is_within_300_px():
+    tally = finished(lambda observations: np.where(observations[:, -1, -1, -1], NOTHING, DUCK), 5000)
+    assert tally.key_downs / tally.seconds == pytest.approx(10, rel=0.02)
+    # The last 300 px pass at a little under 6 px a frame, in about 0.9 s.
+    assert (tally.key_downs - tally.idle_key_downs) / tally.games == pytest.approx(9, abs=1)
+
+
+def test_the_game_needs_neither_torch_nor_a_browser():
+    for module, unwanted in (("play", "torch selenium"), ("sim.scoring", "torch selenium"), ("chrome.env", "torch")):
+        script = f"import sys, dinobot.games.dino.{module}; print(*sys.modules)"
+        assert not set(unwanted.split()) & set(
+            subprocess.check_output([sys.executable, "-c", script], text=True).split()
+        )
