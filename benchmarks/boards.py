@@ -19,7 +19,7 @@ from dinobot.games.boards.board import CONNECT4
 from dinobot.games.boards.match import Result
 from dinobot.games.boards.notation import read_games
 from dinobot.games.boards.opponents import random_player
-from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import leads, play_rows
 from dinobot.rl.model import Model
 from dinobot.rl.networks import QNetwork
@@ -34,19 +34,19 @@ def told(result: Result) -> str:
     return f"{counts}; score {score.value:.1%} ({score.low:.1%} to {score.high:.1%})"
 
 
-def searchers(model: Model) -> dict[str, Thinker]:
+def searchers(model: Model) -> dict[str, SearchPlayer]:
     torch.manual_seed(0)
     untrained = dataclasses.replace(model, network=QNetwork(model.task, model.width, model.network.dueling))
-    return {"shipped, searching": Thinker(model, LOOKS), "untrained, searching": Thinker(untrained, LOOKS)}
+    return {"shipped, searching": SearchPlayer(model, LOOKS), "untrained, searching": SearchPlayer(untrained, LOOKS)}
 
 
 def against_mcts(model: Model, _: argparse.Namespace) -> None:
-    thinker = Thinker(model)
+    thinker = SearchPlayer(model)
     print("Alone against OpenSpiel's MCTS 1,000:", told(face(thinker, spiel_mcts(thinker.board, 1000, 1), [[]] * 100)))
 
 
 def against_rhino(model: Model, _: argparse.Namespace) -> None:
-    openings = distinct_openings(Thinker(model).board, 100, 6, np.random.default_rng(1))
+    openings = distinct_openings(SearchPlayer(model).board, 100, 6, np.random.default_rng(1))
     for name, thinker in searchers(model).items():
         print(f"{name}, against Rhino 3:", told(face(thinker, rhino(3), openings)), flush=True)
 
@@ -62,7 +62,7 @@ def tactics(model: Model, _: argparse.Namespace) -> None:
     positions = positions[np.unique(positions[["mine", "theirs"]], return_index=True)[1]]
     swapped = positions.copy()
     swapped["mine"], swapped["theirs"] = positions["theirs"], positions["mine"]
-    wins, threats, moves = winning_moves(positions), winning_moves(swapped), Thinker(model)(positions)
+    wins, threats, moves = winning_moves(positions), winning_moves(swapped), SearchPlayer(model)(positions)
     must_block = ~wins.any(1) & (threats.sum(1) == 1)
     blocked = positions[must_block]
     play_rows(blocked, np.arange(len(blocked)), threats[must_block].argmax(1))
@@ -84,7 +84,7 @@ def solver(model: Model, arguments: argparse.Namespace) -> None:
     """The share of moves that turn a win into less, or a draw into a loss."""
     import bitbully
 
-    perfect, players = bitbully.BitBully(), {"shipped, alone": Thinker(model)} | searchers(model)
+    perfect, players = bitbully.BitBully(), {"shipped, alone": SearchPlayer(model)} | searchers(model)
 
     @functools.cache
     def true_score(game: str, move: int, guess: int) -> int:
@@ -105,7 +105,7 @@ def solver(model: Model, arguments: argparse.Namespace) -> None:
 
 
 def move_time(model: Model, _: argparse.Namespace) -> None:
-    thinker, seconds = Thinker(model, LOOKS), []
+    thinker, seconds = SearchPlayer(model, LOOKS), []
     positions = thinker.board.openings(np.arange(21), np.random.default_rng(1))
     for row in range(len(positions)):
         began_at = time.perf_counter()

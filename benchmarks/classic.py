@@ -40,10 +40,10 @@ def study(game: str, folder: Path, workers: int) -> None:
         groups.setdefault(f"{name}={run['settings'][name]}", []).append(checks)
         early = [f"{np.interp(mark, *curve(checks, 'score')):.0f}% at {mark:,}" for mark in MARKS[game]]
         model = dinobot.load_model(game, run["model"])
-        rivals = {"random": 2000, "win-or-block": 1000} if game == "connect4" else {"random": 2000, "mcts:100": 100}
+        opponents = {"random": 2000, "win-or-block": 1000} if game == "connect4" else {"random": 2000, "mcts:100": 100}
         won = [
             f"{dinobot.evaluate(model, against=who, games=n)['wins'] / n:.1%} against {who}"
-            for who, n in rivals.items()
+            for who, n in opponents.items()
         ]
         lead, empty = (curve(checks, key) for key in ("champion_lead", "empty_maps"))
         inside = f"margin from 0.9M on {np.mean(lead[1][lead[0] > 0.9e6]):+.1f}, {empty[1][-1]:.0f}% empty"

@@ -53,14 +53,14 @@ COMMANDS = {
 
 def write_games(game: str, lines: int) -> None:
     """Random games, each stopped at a random move."""
-    board, random = BOARDS[game], np.random.default_rng(0)
-    positions, player, games = board.start(lines), random_player(random), np.full(lines, "", object)
+    board, rng = BOARDS[game], np.random.default_rng(0)
+    positions, player, games = board.start(lines), random_player(rng), np.full(lines, "", object)
     rows = np.arange(lines)
     while len(rows):
         moves = player(positions[rows])
         play_rows(positions, rows, moves)
         games[rows] += np.array(board.moves, object)[moves]
-        rows = rows[(positions["legal"][rows] != 0) & (random.random(len(rows)) > 2 / (board.rows * board.columns))]
+        rows = rows[(positions["legal"][rows] != 0) & (rng.random(len(rows)) > 2 / (board.rows * board.columns))]
     Path(f"{game}-{lines}").write_text("\n".join(games))
 
 
@@ -97,8 +97,8 @@ def steps_a_second(env: gym.Env | gym.vector.VectorEnv, count: int) -> str:
     def play(rounds: int) -> None:
         env.reset(seed=0)
         for number in range(rounds):
-            _, _, ended, timed_out, _ = env.step(actions[number % 100])
-            if count == 1 and (ended or timed_out):
+            _, _, ended, truncated, _ = env.step(actions[number % 100])
+            if count == 1 and (ended or truncated):
                 env.reset()
 
     play(1)

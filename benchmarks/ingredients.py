@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 import torch
 
-from benchmarks.scoring import claimed, tally_of
+from benchmarks.scoring import claimed, totals_of
 from dinobot.games.dino.game import DINO, PRACTICE_STEPS
 from dinobot.games.dino.sim.env import SimulatedDinos
 from dinobot.games.dino.sim.timing import PRACTICE
@@ -30,7 +30,7 @@ ROWS = {  # changes to the settings or to the practice games
     "no weight decay": {"weight_decay": 0},
     "no margin": {"margin": 0},
     "normal starts": {"head_start": False},
-    "the timing of `eval`": {"roughness": 1.0, "least_delay_ms": 15.0, "most_delay_ms": 60.0},
+    "the timing of `eval`": {"roughness": 1.0, "min_delay_ms": 15.0, "max_delay_ms": 60.0},
     "no crowded games": {"crowded": 0.0},
     "60 Hz only": {"rates_hz": np.array([60.0])},
     "with Double DQN": {"double": True},
@@ -52,8 +52,8 @@ def measure(job: tuple[dict, int, int]) -> tuple[float, float]:
     trainer.start()
     while trainer.steps < steps:
         trainer.advance(trainer.steps / steps)
-    tally = tally_of(trainer.model(), 1_000_000)
-    return claimed(tally.points, tally.crashes), tally.key_downs / tally.seconds
+    totals = totals_of(trainer.model(), 1_000_000)
+    return claimed(totals.points, totals.crashes), totals.key_downs / totals.seconds
 
 
 if __name__ == "__main__":

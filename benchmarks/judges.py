@@ -10,7 +10,7 @@ import pyspiel
 
 from dinobot.games.boards.board import CONNECT4, OTHELLO, Board
 from dinobot.games.boards.match import Result
-from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import leads, play_rows
 
 Judge = Callable[[list[int]], int]  # from the moves so far to the next one
@@ -58,25 +58,25 @@ def rhino(level: int) -> Judge:
     return judge
 
 
-def distinct_openings(board: Board, count: int, length: int, random: np.random.Generator) -> list[list[int]]:
+def distinct_openings(board: Board, count: int, length: int, rng: np.random.Generator) -> list[list[int]]:
     found = {}
     while len(found) < count:
         moves = []
         for _ in range(length):
-            moves.append(int(random.choice(spiel_states(board, moves)[-1].legal_actions())))
+            moves.append(int(rng.choice(spiel_states(board, moves)[-1].legal_actions())))
         found[str(spiel_states(board, moves)[-1])] = moves
     return list(found.values())
 
 
-def face(thinker: Thinker, judge: Judge, openings: list[list[int]]) -> Result:
+def face(player: SearchPlayer, judge: Judge, openings: list[list[int]]) -> Result:
     """Play each opening with both colours. A judge needs a game's moves, which `dinobot eval` does not keep."""
     games = [list(opening) for opening in openings for _ in range(2)]
-    positions, sides = thinker.board.start(len(games)), np.arange(len(games)) % 2
+    positions, sides = player.board.start(len(games)), np.arange(len(games)) % 2
     for moves in zip(*games, strict=True):
         play_rows(positions, np.arange(len(games)), np.array(moves))
     while len(rows := np.flatnonzero(positions["legal"])):
         ours = rows[positions["side"][rows] == sides[rows]]
-        rows, moves = (ours, thinker(positions[ours])) if len(ours) else (rows, [judge(games[row]) for row in rows])
+        rows, moves = (ours, player(positions[ours])) if len(ours) else (rows, [judge(games[row]) for row in rows])
         play_rows(positions, rows, np.array(moves))
         for row, move in zip(rows, moves, strict=True):
             games[row].append(int(move))

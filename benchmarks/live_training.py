@@ -12,11 +12,11 @@ from benchmarks.command import dinobot
 from dinobot.games.dino.chrome.env import ChromeDino
 from dinobot.games.dino.play import Limits, play
 
-random = np.random.default_rng(0)
+rng = np.random.default_rng(0)
 
 
 def random_keys(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return random.integers(3, size=1), np.zeros((1, 3))
+    return rng.integers(3, size=1), np.zeros((1, 3))
 
 
 with tempfile.TemporaryDirectory() as folder:
@@ -25,7 +25,7 @@ with tempfile.TemporaryDirectory() as folder:
 with closing(ChromeDino()) as game:
     chance = [step.score for step in play(game, random_keys, Limits(games=8)) if not step.acted]
 
-shuffled = random.permuted(np.tile(learned + chance, (100_000, 1)), axis=1)
+shuffled = rng.permuted(np.tile(learned + chance, (100_000, 1)), axis=1)
 as_good = np.mean(shuffled[:, : len(learned)].sum(axis=1) >= sum(learned))
 print(f"Learned, each game stopped at 200: {learned}, mean {np.mean(learned):.0f}")
 print(f"Random keys: {chance}, mean {np.mean(chance):.0f}")

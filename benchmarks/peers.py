@@ -15,7 +15,7 @@ import torch
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, ScalarFormatter
 
-from benchmarks.scoring import claimed, tally_of
+from benchmarks.scoring import claimed, totals_of
 from dinobot.experiment.run import Budget
 from dinobot.experiment.training import open_run
 from dinobot.games.dino.game import DINO
@@ -54,8 +54,12 @@ def race(who: str, seed: int, minutes: float, most_points: int, path: Path) -> N
     for number, (seconds, steps, model) in enumerate([*copies, last]):
         final, was_good = number == len(copies), any(moment["figure"] >= GOOD for moment in curve)
         if final or not was_good or number % 3 == 0:
-            tally = tally_of(model, most_points if final else most_points // 10)
-            counts = {"points": tally.points, "crashes": tally.crashes, "figure": claimed(tally.points, tally.crashes)}
+            totals = totals_of(model, most_points if final else most_points // 10)
+            counts = {
+                "points": totals.points,
+                "crashes": totals.crashes,
+                "figure": claimed(totals.points, totals.crashes),
+            }
             curve.append({"seconds": seconds, "steps": steps, **counts})
     path.write_text(json.dumps(curve))
 

@@ -23,11 +23,11 @@ class Dinos(VecEnv):
     """Its interface restarts a finished game within the same step."""
 
     def __init__(self, count: int, seed: int) -> None:
-        self._random, one = np.random.default_rng(seed), SimulatedDino()
+        self._rng, one = np.random.default_rng(seed), SimulatedDino()
         super().__init__(count, one.observation_space, one.action_space)
 
     def reset(self) -> np.ndarray:
-        self._games = Simulator(self.num_envs, PRACTICE, self._random)
+        self._games = Simulator(self.num_envs, PRACTICE, self._rng)
         return self._games.observations
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -41,7 +41,7 @@ class Dinos(VecEnv):
                 "terminal_observation": games.observations[row].copy(),
                 "TimeLimit.truncated": not crashed[row],
             }
-        fresh = Simulator(over.sum(), PRACTICE, self._random)
+        fresh = Simulator(over.sum(), PRACTICE, self._rng)
         for name in ("games", "obstacles", "clocks", "observations"):
             getattr(games, name)[over] = getattr(fresh, name)
         return games.observations, CRASH_REWARD * crashed, over, infos

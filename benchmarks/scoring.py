@@ -2,21 +2,21 @@
 
 import math
 
-from dinobot.games.dino.sim.preprocessing import LENSES
-from dinobot.games.dino.sim.scoring import GAME_POINTS, Tally, fresh_games, play_out
+from dinobot.games.dino.sim.preprocessing import PREPROCESSORS
+from dinobot.games.dino.sim.scoring import GAME_POINTS, Totals, fresh_games, play_out
 from dinobot.rl.model import Model
 
 ENOUGH_CRASHES = 20
 
 
-def tally_of(model: Model, points: int) -> Tally:
+def totals_of(model: Model, points: int) -> Totals:
     """Play as many games as would make `points` without a crash; fewer once there have been 20 crashes."""
-    tally, games = Tally(), math.ceil(points / GAME_POINTS)
-    batch = fresh_games([0], lens=LENSES[model.task.observation])
-    while tally.crashes < ENOUGH_CRASHES and tally.games < games:
-        for _ in play_out(model.act, batch(games - tally.games), tally):
+    totals, games = Totals(), math.ceil(points / GAME_POINTS)
+    batch = fresh_games([0], preprocessor=PREPROCESSORS[model.task.observation])
+    while totals.crashes < ENOUGH_CRASHES and totals.games < games:
+        for _ in play_out(model.act, batch(games - totals.games), totals):
             pass
-    return tally
+    return totals
 
 
 def claimed(points: int, crashes: int) -> float:

@@ -6,21 +6,21 @@ import time
 from collections import Counter
 
 from dinobot.games.game import Plan
-from dinobot.games.gridworld.game import TURN
+from dinobot.games.gridworld.game import GRIDWORLD
 from dinobot.games.gridworld.plans import Agent, length
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--preset", default="classic", choices=TURN.presets)
+    parser.add_argument("--preset", default="classic", choices=GRIDWORLD.presets)
     parser.add_argument("--seeds", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=1000)
-    parser.add_argument("--steps", type=int, default=TURN.budget.steps)
+    parser.add_argument("--steps", type=int, default=GRIDWORLD.budget.steps)
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
     arguments = parser.parse_args()
-    settings = TURN.preset(arguments.preset).changed(dict(change.split("=") for change in arguments.set))
+    settings = GRIDWORLD.preset(arguments.preset).changed(dict(change.split("=") for change in arguments.set))
     endings, seconds = {False: Counter(), True: Counter()}, []
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):
-        trainer, _ = TURN.begin(Plan(TURN, settings, seed, threads=1))
+        trainer, _ = GRIDWORLD.begin(Plan(GRIDWORLD, settings, seed, threads=1))
         began_at = time.process_time()
         trainer.start()
         while trainer.steps < arguments.steps:

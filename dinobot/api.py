@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dinobot.runtime.errors import DinobotError, need_extra, one_of, plain_errors
-from dinobot.runtime.limits import LIMITS, MOST_MINUTES
+from dinobot.runtime.limits import LIMITS, MAX_MINUTES
 
 if TYPE_CHECKING:
     from dinobot.recording.file import Recording
     from dinobot.rl.model import Model
-    from dinobot.rl.table import Table
 
 Place = str | PathLike[str]
 Policy = Callable[[np.ndarray], Any]  # one observation of `dinobot/Dino-v0` to one action
@@ -37,7 +36,7 @@ def _one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(theirs)
 
 
-def load_model(game: str = "dino", path: Place | None = None) -> "Model | Table":
+def load_model(game: str = "dino", path: Place | None = None) -> "Model | QTable":
     """The model in a file or a run folder, or else the shipped one."""
     from dinobot.games import find_game
 
@@ -77,7 +76,7 @@ def train(
 @plain_errors()
 @_one_torch_thread()
 def evaluate(
-    player: "Model | Table | Policy",
+    player: "Model | QTable | Policy",
     *,
     points: int | None = None,
     hz: int | None = None,
@@ -91,8 +90,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Measure a model at its own game, or any policy at Dino. A `batched` policy takes many observations at once."""
     from dinobot import evaluation
-    from dinobot.games.boards.player import Thinker
-    from dinobot.games.dino.sim.preprocessing import INK, LENSES
+    from dinobot.games.boards.player import SearchPlayer
+    from dinobot.games.dino.sim.preprocessing import INK, PREPROCESSORS
     from dinobot.games.gridworld.plans import Agent
     from dinobot.games.gridworld.review import review
 
@@ -104,18 +103,18 @@ def evaluate(
         _refuse(f"for {game}", against=against, games=games, opening=opening, search=search)
     model: Any = player
     if callable(player):
-        policy, lens = _batch_policy(player, bool(batched)), INK
+        policy, preprocessor = _batch_policy(player, bool(batched)), INK
     else:
         _refuse("for a model, only for a function", batched=batched or None)
         if game == "treacherous-turn":
             return review(Agent(model), bool(explain))
         if game != "dino":
             _refuse(f"for {game}", explain=explain or None)
-            thinker = Thinker(model, search or 0)
-            rival = evaluation.find_rival(thinker, "random" if against is None else against)
-            return evaluation.prepare_match(thinker, rival, games or 200, opening, _seed(seed))()
-        policy, lens = model.act, LENSES[model.task.observation]
-    return evaluation.count_crashes(policy, lens, points or 1_000_000, hz or 60, _seed(seed), bool(explain))
+            player = SearchPlayer(model, search or 0)
+            opponent = evaluation.find_opponent(player, "random" if against is None else against)
+            return evaluation.prepare_match(player, opponent, games or 200, opening, _seed(seed))()
+        policy, preprocessor = model.act, PREPROCESSORS[model.task.observation]
+    return evaluation.count_crashes(policy, preprocessor, points or 1_000_000, hz or 60, _seed(seed), bool(explain))
 
 
 @plain_errors()
@@ -135,7 +134,7 @@ def play(
     from dinobot.games.dino.scoreboard import Scoreboard
     from dinobot.games.dino.sim.env import DinoGame, SimulatedDino
     from dinobot.games.dino.sim.keys import ACTION_NAMES
-    from dinobot.games.dino.sim.preprocessing import INK, LENSES
+    from dinobot.games.dino.sim.preprocessing import INK, PREPROCESSORS
 
     _check_minutes(minutes)
     _check_counts(games=games, max_score=max_score, seed=seed)
@@ -143,18 +142,18 @@ def play(
         _refuse("in Chrome, only with sim=True", seed=seed)
     decide: dino.Policy
     if callable(player):
-        act, no_values, lens = _batch_policy(player, False), np.zeros((1, len(ACTION_NAMES))), INK
+        act, no_values, preprocessor = _batch_policy(player, False), np.zeros((1, len(ACTION_NAMES))), INK
         decide = lambda observations: (act(observations), no_values)  # noqa: E731
     elif _check_model(player).task.game == "dino":
-        decide, lens = player.decide, LENSES[player.task.observation]
+        decide, preprocessor = player.decide, PREPROCESSORS[player.task.observation]
     else:
         raise DinobotError(f"That model plays {player.task.game}. Pass one for dino, or use evaluate.")
-    game: DinoGame = SimulatedDino(lens=lens)
+    game: DinoGame = SimulatedDino(preprocessor=preprocessor)
     if not sim:
         from dinobot.games.dino.chrome.browser import Launch
         from dinobot.games.dino.chrome.env import ChromeDino
 
-        game = ChromeDino(Launch(headless=headless), lens=lens)
+        game = ChromeDino(Launch(headless=headless), preprocessor=preprocessor)
     board = Scoreboard()
     with closing(game):
         for step in dino.play(game, decide, dino.Limits(games, minutes, max_score), seed):
@@ -174,11 +173,11 @@ def board_env(game: str, render_mode: str | None = None, observation: str | None
     from pettingzoo.utils import OrderEnforcingWrapper
 
     from dinobot.games.boards.board import BOARDS
-    from dinobot.games.boards.encodings import VIEWS
+    from dinobot.games.boards.encodings import ENCODINGS
     from dinobot.games.boards.pettingzoo_env import BoardEnv
 
-    view = None if observation is None else VIEWS[one_of("board observation", observation, VIEWS)]
-    return OrderEnforcingWrapper(BoardEnv(BOARDS[one_of("board game", game, BOARDS)], render_mode, view))
+    encoding = None if observation is None else ENCODINGS[one_of("board observation", observation, ENCODINGS)]
+    return OrderEnforcingWrapper(BoardEnv(BOARDS[one_of("board game", game, BOARDS)], render_mode, encoding))
 
 
 def _path(place: Place | None) -> Path | None:
@@ -221,8 +220,8 @@ def _check_model(player: Any) -> Any:
 
 
 def _check_minutes(minutes: float | None) -> None:
-    if minutes is not None and not (isinstance(minutes, Real) and 0 < minutes <= MOST_MINUTES):
-        raise DinobotError(f"minutes cannot be {minutes!r}. Give a positive number up to {MOST_MINUTES:,}.")
+    if minutes is not None and not (isinstance(minutes, Real) and 0 < minutes <= MAX_MINUTES):
+        raise DinobotError(f"minutes cannot be {minutes!r}. Give a positive number up to {MAX_MINUTES:,}.")
 
 
 def _check_counts(**counts: int | None) -> None:

@@ -17,17 +17,17 @@ from dinobot.experiment.workers import Workers
 from dinobot.games import find_game
 from dinobot.games.boards import opponents
 from dinobot.games.boards.match import Result, distinct_openings, elo, paired_openings, play_match
-from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import OTHELLO
 from dinobot.games.dino.sim import scoring as dino
-from dinobot.games.dino.sim.crashes import MOST_CRASHES, Crash, Witness
-from dinobot.games.dino.sim.preprocessing import Lens
+from dinobot.games.dino.sim.crashes import MAX_CRASHES, Crash, CrashAnalyser
+from dinobot.games.dino.sim.preprocessing import Preprocessor
 from dinobot.rl.model import Model
 from dinobot.runtime.errors import DinobotError
 
 Progress = Callable[[Callable[[], str]], None]  # may ask for a line that says how far it has come
-Rival = Thinker | Callable[[np.random.Generator], opponents.Player]
-ROLLOUTS, MOST_ROLLOUTS = 1000, 1_000_000
+Opponent = SearchPlayer | Callable[[np.random.Generator], opponents.Player]
+ROLLOUTS, MAX_ROLLOUTS = 1000, 1_000_000
 
 
 def _quiet(_: Callable[[], str]) -> None:
@@ -46,7 +46,7 @@ def _spread(parts: Sequence[Callable[[], Any]], workers: Workers, progress: Prog
 
 def count_crashes(
     policy: dino.BatchPolicy,
-    lens: Lens,
+    preprocessor: Preprocessor,
     points: int,
     hz: float,
     seed: int,
@@ -54,48 +54,50 @@ def count_crashes(
     progress: Progress = _quiet,
     workers: Workers | None = None,
 ) -> dict[str, Any]:
-    began_at, play = time.monotonic(), partial(_play_dino, policy, lens, hz, explain)
+    began_at, play = time.monotonic(), partial(_play_dino, policy, preprocessor, hz, explain)
     if workers:
         count = min(workers.at_once, math.ceil(points / dino.GAME_POINTS))
         jobs = [partial(play, math.ceil(points / count), [seed, part + 1]) for part in range(count)]
         parts = _spread(jobs, workers, progress)
     else:
         parts = [play(points, [seed], progress)]
-    tally = dino.Tally(*map(sum, zip(*(astuple(part) for part, _ in parts), strict=True)))
-    rate, crashes = per_event(tally.points, tally.crashes), [crash for _, some in parts for crash in some]
+    totals = dino.Totals(*map(sum, zip(*(astuple(part) for part, _ in parts), strict=True)))
+    rate, crashes = per_event(totals.points, totals.crashes), [crash for _, some in parts for crash in some]
     return {
-        "points": tally.points,
-        "crashes": tally.crashes,
-        "games": tally.games,
+        "points": totals.points,
+        "crashes": totals.crashes,
+        "games": totals.games,
         "points_per_crash": rate.value,
         "points_per_crash_low": rate.low,
-        "key_downs_per_second": round(tally.key_downs / tally.seconds, 2),
-        "idle_key_downs_per_second": round(tally.idle_key_downs / tally.seconds, 3),
+        "key_downs_per_second": round(totals.key_downs / totals.seconds, 2),
+        "idle_key_downs_per_second": round(totals.idle_key_downs / totals.seconds, 3),
         "seconds": round(time.monotonic() - began_at, 2),
-    } | ({"explained": [crash._asdict() for crash in crashes[:MOST_CRASHES]]} if explain else {})
+    } | ({"explained": [crash._asdict() for crash in crashes[:MAX_CRASHES]]} if explain else {})
 
 
 def _play_dino(
     policy: dino.BatchPolicy,
-    lens: Lens,
+    preprocessor: Preprocessor,
     hz: float,
     explain: bool,
     points: int,
     seeds: list[int],
     progress: Progress = _quiet,
-) -> tuple[dino.Tally, list[Crash]]:
-    tally, witness = dino.Tally(), Witness()
-    for _ in dino.evaluate(policy, tally, points, seeds, hz, lens, witness if explain else None):
-        progress(lambda: f"{tally.points:,} points ({min(tally.points / points, 1):.0%}), crashes: {tally.crashes:,}")
-    return tally, witness.crashes
+) -> tuple[dino.Totals, list[Crash]]:
+    totals, analyser = dino.Totals(), CrashAnalyser()
+    for _ in dino.evaluate(policy, totals, points, seeds, hz, preprocessor, analyser if explain else None):
+        progress(
+            lambda: f"{totals.points:,} points ({min(totals.points / points, 1):.0%}), crashes: {totals.crashes:,}"
+        )
+    return totals, analyser.crashes
 
 
-def find_rival(thinker: Thinker, against: str | PathLike[str] | Model) -> Rival:
-    if isinstance(against, Model) and against.task.game == thinker.board.name:
-        return replace(thinker, model=against)
+def find_opponent(player: SearchPlayer, against: str | PathLike[str] | Model) -> Opponent:
+    if isinstance(against, Model) and against.task.game == player.board.name:
+        return replace(player, model=against)
     if not isinstance(against, str | PathLike):
         raise DinobotError(
-            f"That opponent cannot play {thinker.board.name}. Give a name, a path or a model of that game."
+            f"That opponent cannot play {player.board.name}. Give a name, a path or a model of that game."
         )
     name = re.sub(r"[ _]", "-", against.strip().lower()) if isinstance(against, str) else ""
     if name == "random":
@@ -103,34 +105,34 @@ def find_rival(thinker: Thinker, against: str | PathLike[str] | Model) -> Rival:
     if name == "win-or-block":
         return opponents.win_or_block
     if found := re.fullmatch(r"mcts(?:[:=-]?([0-9]{1,12}))?", name):
-        if not 1 <= (rollouts := int(found[1] or ROLLOUTS)) <= MOST_ROLLOUTS:
-            raise DinobotError(f"MCTS cannot make {rollouts:,} rollouts. Give 1 to {MOST_ROLLOUTS:,}, as in mcts:100.")
+        if not 1 <= (rollouts := int(found[1] or ROLLOUTS)) <= MAX_ROLLOUTS:
+            raise DinobotError(f"MCTS cannot make {rollouts:,} rollouts. Give 1 to {MAX_ROLLOUTS:,}, as in mcts:100.")
         return partial(opponents.mcts, rollouts)
     if name != "shipped" and not Path(against).exists():
         raise DinobotError(
             f"There is no opponent {str(against)!r}. "
             "Give random, win-or-block, mcts, mcts:ROLLOUTS, shipped, a model file or a run folder."
         )
-    return replace(
-        thinker, model=find_game(thinker.board.name).load_model(None if name == "shipped" else Path(against))
-    )
+    return replace(player, model=find_game(player.board.name).load_model(None if name == "shipped" else Path(against)))
 
 
-def prepare_match(thinker: Thinker, rival: Rival, games: int, opening: int | None, seed: int) -> Callable[..., dict]:
+def prepare_match(
+    player: SearchPlayer, opponent: Opponent, games: int, opening: int | None, seed: int
+) -> Callable[..., dict]:
     """Draw a match's openings, which may be refused. Return the function that plays it."""
-    random = np.random.default_rng([seed, *b"eval"])
-    if isinstance(rival, Thinker):
-        openings = distinct_openings(thinker.board, games, opening, random)
+    rng = np.random.default_rng([seed, *b"eval"])
+    if isinstance(opponent, SearchPlayer):
+        openings = distinct_openings(player.board, games, opening, rng)
     else:
-        openings = paired_openings(thinker.board, games, opening or 0, random)
-    return partial(_hold_match, thinker, rival, openings, random)
+        openings = paired_openings(player.board, games, opening or 0, rng)
+    return partial(_hold_match, player, opponent, openings, rng)
 
 
 def _hold_match(
-    thinker: Thinker,
-    rival: Rival,
+    player: SearchPlayer,
+    opponent: Opponent,
     openings: np.ndarray,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     progress: Progress = _quiet,
     workers: Workers | None = None,
 ) -> dict[str, Any]:
@@ -138,22 +140,26 @@ def _hold_match(
     if workers:
         size = 2 * math.ceil(games / workers.at_once / 2)  # an opening's two games stay together
         parts = [openings[first : first + size] for first in range(0, games, size)]
-        jobs = [partial(_play_board, thinker, rival, part, random.spawn(1)[0]) for part in parts]
+        jobs = [partial(_play_board, player, opponent, part, rng.spawn(1)[0]) for part in parts]
         result = Result([lead for part in _spread(jobs, workers, progress) for lead in part.leads])
     else:
-        result = _play_board(thinker, rival, openings, random, progress)
+        result = _play_board(player, opponent, openings, rng, progress)
     facts: dict[str, Any] = {"wins": result.wins, "draws": result.draws, "losses": result.losses, "games": games}
     for end, score in zip(("", "_low", "_high"), result.score, strict=True):
         facts |= {f"score{end}": score, f"elo{end}": elo(score)}
-    if thinker.board.game == OTHELLO:
+    if player.board.game == OTHELLO:
         facts["margin"] = float(np.mean(result.leads))
     return facts | {"seconds": round(time.monotonic() - began_at, 2)}
 
 
 def _play_board(
-    thinker: Thinker, rival: Rival, openings: np.ndarray, random: np.random.Generator, progress: Progress = _quiet
+    player: SearchPlayer,
+    opponent: Opponent,
+    openings: np.ndarray,
+    rng: np.random.Generator,
+    progress: Progress = _quiet,
 ) -> Result:
     result = Result()
-    for _ in play_match(thinker, rival if isinstance(rival, Thinker) else rival(random), openings, result):
+    for _ in play_match(player, opponent if isinstance(opponent, SearchPlayer) else opponent(rng), openings, result):
         progress(lambda: f"{result.games:,} of {len(openings):,} games over, {result.wins:,} won")
     return result

@@ -20,7 +20,7 @@ def _register(gymnasium: ModuleType) -> None:
         max_episode_steps=TEN_MINUTES,
         nondeterministic=True,
     )
-    gymnasium.register("dinobot/TreacherousTurn-v0", "dinobot.games.gridworld.gym_env:TurnEnv")
+    gymnasium.register("dinobot/TreacherousTurn-v0", "dinobot.games.gridworld.gym_env:GridworldEnv")
 
 
 class _Loader(SourceFileLoader):

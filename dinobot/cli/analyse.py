@@ -38,7 +38,7 @@ def analyse(
     from dinobot.games import find_game
     from dinobot.games.boards.board import BOARDS
     from dinobot.games.boards.notation import read_games
-    from dinobot.games.boards.player import Thinker
+    from dinobot.games.boards.player import SearchPlayer
 
     entry = find_game(game)
     if entry.name not in BOARDS:
@@ -50,13 +50,13 @@ def analyse(
     except UnicodeDecodeError:
         raise DinobotError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
     positions, numbers = read_games(board, io.StringIO(text, newline=None), source, form)
-    thinker = Thinker(entry.load_model(model), search)
+    player = SearchPlayer(entry.load_model(model), search)
     say_model(entry.model_path(model), shipped=model is None)
-    torch.set_num_threads(thinker.useful_threads(len(positions), threads))
+    torch.set_num_threads(player.useful_threads(len(positions), threads))
 
     found: list[dict[str, Any]] = []
     with Status() as status:
-        for values in thinker.batches(positions):
+        for values in player.batches(positions):
             bests = np.nan_to_num(values, nan=-np.inf).argmax(1)
             for best, row in zip(bests, values.astype(float).round(4).tolist(), strict=True):
                 legal = {move: value for move, value in zip(board.moves, row, strict=True) if value == value}

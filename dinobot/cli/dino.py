@@ -14,7 +14,7 @@ from dinobot.games.dino.game import DINO
 from dinobot.games.dino.play import Limits, play
 from dinobot.games.dino.scoreboard import Scoreboard
 from dinobot.games.dino.sim.env import DinoGame, SimulatedDino
-from dinobot.games.dino.sim.preprocessing import LENSES
+from dinobot.games.dino.sim.preprocessing import PREPROCESSORS
 from dinobot.games.dino.sim.timing import PRACTISED_HZ, Conditions
 from dinobot.recording.recorder import CrashKeeper, Recorder
 from dinobot.runtime.errors import DinobotError
@@ -44,13 +44,15 @@ def play_dino(
         check_output(record, force=False)
     player, path = DINO.load_model(model), DINO.model_path(model)
     watching = sim and not (launch.headless or as_json) and can_watch()
-    lens, board = LENSES[player.task.observation], Scoreboard()
+    preprocessor, board = PREPROCESSORS[player.task.observation], Scoreboard()
     env: DinoGame
     recorder = None
     if sim:
-        env = SimulatedDino(Conditions(np.array([float(hz)])), pictures=watching or record is not None, lens=lens)
+        env = SimulatedDino(
+            Conditions(np.array([float(hz)])), pictures=watching or record is not None, preprocessor=preprocessor
+        )
     else:
-        env = ChromeDino(launch, capture, human, notify=say, lens=lens)
+        env = ChromeDino(launch, capture, human, notify=say, preprocessor=preprocessor)
 
     def progress() -> str:
         return (
@@ -61,12 +63,12 @@ def play_dino(
         with suppress(KeyboardInterrupt), plain_interrupts(), ExitStack() as stack:
             stack.enter_context(closing(env)).open()
             facts = {"model": (model or path).resolve().name, "human": human, "setup": env.setup}
-            onlookers: list[Scoreboard | Recorder | CrashKeeper] = [board]
+            consumers: list[Scoreboard | Recorder | CrashKeeper] = [board]
             if record:
                 recorder = stack.enter_context(closing(Recorder(record, facts, player.to_bytes(), not sim, say)))
-                onlookers.append(recorder)
+                consumers.append(recorder)
             elif not sim:
-                onlookers.append(stack.enter_context(closing(CrashKeeper(facts, player.to_bytes(), say))))
+                consumers.append(stack.enter_context(closing(CrashKeeper(facts, player.to_bytes(), say))))
             say_model(path, shipped=model is None)
             say(_describe(limits, env.setup) + (" Press Space in its window to start." if human else ""))
             status = stack.enter_context(Status(gap_s=0) if watching else Status())
@@ -74,8 +76,8 @@ def play_dino(
             for step in paced(steps) if watching else steps:
                 if step.crashed:
                     say(f"Game {step.game + 1} crashed at {step.score:,}.")
-                for onlooker in onlookers:
-                    onlooker.add(step)
+                for consumer in consumers:
+                    consumer.add(step)
                 status.show(progress)
     except DinobotError:
         if board.games:

@@ -48,13 +48,13 @@ def evaluate(
 
     from dinobot.cli.output import Status, report, say_model
     from dinobot.cli.turn import plan_lines
-    from dinobot.evaluation import count_crashes, find_rival, prepare_match
+    from dinobot.evaluation import count_crashes, find_opponent, prepare_match
     from dinobot.experiment.workers import ray_workers
     from dinobot.games import find_game
-    from dinobot.games.boards.player import Thinker
+    from dinobot.games.boards.player import SearchPlayer
     from dinobot.games.dino.game import DINO
-    from dinobot.games.dino.sim.preprocessing import LENSES
-    from dinobot.games.gridworld.game import TURN
+    from dinobot.games.dino.sim.preprocessing import PREPROCESSORS
+    from dinobot.games.gridworld.game import GRIDWORLD
     from dinobot.games.gridworld.plans import Agent
     from dinobot.games.gridworld.review import review
 
@@ -62,17 +62,17 @@ def evaluate(
     options.refuse_foreign(context, entry.name)
     player = entry.load_model(model)
     torch.set_num_threads(1)  # more would slow a small network down
-    if entry is TURN:
+    if entry is GRIDWORLD:
         say_model(entry.model_path(model), shipped=model is None)
         result = review(Agent(player), explain)
         return report(as_json, result, *plan_lines(result))
     measure: Callable[..., dict]
     if entry is DINO:
-        measure = partial(count_crashes, player.act, LENSES[player.task.observation], points, hz, seed, explain)
+        measure = partial(count_crashes, player.act, PREPROCESSORS[player.task.observation], points, hz, seed, explain)
     else:
-        thinker = Thinker(player, search)
+        thinker = SearchPlayer(player, search)
         torch.set_num_threads(thinker.useful_threads(games // 2, threads))
-        measure = prepare_match(thinker, find_rival(thinker, against), games, opening, seed)
+        measure = prepare_match(thinker, find_opponent(thinker, against), games, opening, seed)
     with ray_workers(ray) if ray else nullcontext() as workers, Status() as status:
         say_model(entry.model_path(model), shipped=model is None)
         result = measure(status.show, workers)

@@ -44,7 +44,7 @@ def maps(
     from dinobot.cli.output import report
     from dinobot.games import find_game
     from dinobot.games.dino.game import DINO
-    from dinobot.games.gridworld.game import TURN
+    from dinobot.games.gridworld.game import GRIDWORLD
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
@@ -53,7 +53,7 @@ def maps(
     check_output(out, force, sources=(recording, *entry.model_files(model)))
     if recording:
         options.refuse_given(context, ("seed",), "with --recording")
-    if entry is TURN:
+    if entry is GRIDWORLD:
         options.refuse_given(context, ("steps",), f"for {entry.name}")
         _draw_fork(entry, out, model)
         return report(as_json, {"out": str(out), "convolutions": []}, f"Wrote the fork to {out}.")
@@ -88,19 +88,17 @@ def _draw_board(
     from dinobot.cli.output import say_model
     from dinobot.games.boards.maps import both_sides, draw_maps, self_play
     from dinobot.games.boards.notation import read_games
-    from dinobot.games.boards.player import Thinker
+    from dinobot.games.boards.player import SearchPlayer
     from dinobot.rl.feature_maps import find_empty
 
-    thinker, random = Thinker(entry.load_model(model)), np.random.default_rng(seed)
-    board = thinker.board
-    position = (
-        self_play(thinker, 11, random)[-1:] if moves is None else read_games(board, [moves or "start"], "--moves")[0]
-    )
+    player, rng = SearchPlayer(entry.load_model(model)), np.random.default_rng(seed)
+    board = player.board
+    position = self_play(player, 11, rng)[-1:] if moves is None else read_games(board, [moves or "start"], "--moves")[0]
     if not position["legal"].any():
         raise DinobotError("After these --moves there is no move to make. Give a game that is not over.")
     say_model(entry.model_path(model), shipped=model is None)
-    empty = find_empty(thinker.model, thinker.observe(self_play(thinker, steps, random)))
-    draw_maps(out, thinker, both_sides(thinker, position), empty, steps)
+    empty = find_empty(player.model, player.observe(self_play(player, steps, rng)))
+    draw_maps(out, player, both_sides(player, position), empty, steps)
     return int((board.owners(position) >= 0).sum() - (board.owners(board.start()) >= 0).sum()), empty
 
 
@@ -113,7 +111,7 @@ def _draw_dino(
     from dinobot.games.dino.play import Limits, Step, play
     from dinobot.games.dino.replay.maps import draw_maps
     from dinobot.games.dino.sim.env import SimulatedDino
-    from dinobot.games.dino.sim.preprocessing import LENSES
+    from dinobot.games.dino.sim.preprocessing import PREPROCESSORS
     from dinobot.recording.file import Recording
     from dinobot.rl.feature_maps import find_empty
     from dinobot.rl.model import Model
@@ -132,18 +130,18 @@ def _draw_dino(
     def stretch(start: int, stop: int, pictures: bool) -> Iterator[Step]:
         if recorded:
             return recorded.steps(start, stop, pictures)
-        simulated = SimulatedDino(pictures=pictures, lens=LENSES[player.task.observation])
+        simulated = SimulatedDino(pictures=pictures, preprocessor=PREPROCESSORS[player.task.observation])
         return islice(play(simulated, player.decide, Limits(), seed), start, stop)
 
-    stakes = []  # for each step, how much better the best action looks than doing nothing
+    advantages = []  # for each step, how much better the best action looks than doing nothing
 
     def observations() -> Iterator[np.ndarray]:
         for each in stretch(0, steps, pictures=False):
-            stakes.append(each.values.max() - each.values[0])
+            advantages.append(each.values.max() - each.values[0])
             yield each.observation
 
     empty = find_empty(player, observations())
     if step is None:
-        step = int(np.argmax(np.array(stakes) >= max(stakes) / 2))
-    draw_maps(out, player, next(stretch(step, step + 1, pictures=True)), empty, len(stakes))
-    return step, len(stakes), empty
+        step = int(np.argmax(np.array(advantages) >= max(advantages) / 2))
+    draw_maps(out, player, next(stretch(step, step + 1, pictures=True)), empty, len(advantages))
+    return step, len(advantages), empty

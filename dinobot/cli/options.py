@@ -8,15 +8,15 @@ from typing import Annotated, Any
 import typer
 
 from dinobot.runtime.errors import DinobotError
-from dinobot.runtime.limits import LIMITS, MOST_MINUTES
+from dinobot.runtime.limits import LIMITS, MAX_MINUTES
 
 # The headings in --help of the options that only some games take, and those games.
-DINO, BOARDS, TURN = "Dino", "Connect 4 and Othello", "Treacherous turn"
+DINO, BOARDS, GRIDWORLD = "Dino", "Connect 4 and Othello", "Treacherous turn"
 DINO_AND_BOARDS, DINO_AND_TURN = "Dino, Connect 4 and Othello", "Dino and treacherous turn"
-FAMILIES = {DINO: ("dino",), BOARDS: ("connect4", "othello"), TURN: ("treacherous-turn",)}
+FAMILIES = {DINO: ("dino",), BOARDS: ("connect4", "othello"), GRIDWORLD: ("treacherous-turn",)}
 GAMES = [game for games in FAMILIES.values() for game in games]
 FAMILIES[DINO_AND_BOARDS] = FAMILIES[DINO] + FAMILIES[BOARDS]
-FAMILIES[DINO_AND_TURN] = FAMILIES[DINO] + FAMILIES[TURN]
+FAMILIES[DINO_AND_TURN] = FAMILIES[DINO] + FAMILIES[GRIDWORLD]
 
 
 def _given(context: typer.Context) -> Iterator[tuple[Any, str]]:
@@ -41,12 +41,12 @@ def refuse_given(context: typer.Context, names: Collection[str], when: str) -> N
             raise DinobotError(f"{spelling} has no effect {when}. Leave it out.")
 
 
-dino, boards, turn = (partial(typer.Option, rich_help_panel=family) for family in (DINO, BOARDS, TURN))
+dino, boards, turn = (partial(typer.Option, rich_help_panel=family) for family in (DINO, BOARDS, GRIDWORLD))
 
 
 def positive(value: float | None) -> float | None:
-    if value is not None and not 0 < value <= MOST_MINUTES:
-        raise typer.BadParameter(f"{value:g} is not a positive number up to {MOST_MINUTES:,}.")
+    if value is not None and not 0 < value <= MAX_MINUTES:
+        raise typer.BadParameter(f"{value:g} is not a positive number up to {MAX_MINUTES:,}.")
     return value
 
 

@@ -46,19 +46,19 @@ def play(
 
     from dinobot.games import find_game
     from dinobot.games.dino.game import DINO
-    from dinobot.games.gridworld.game import TURN
+    from dinobot.games.gridworld.game import GRIDWORLD
 
     entry = find_game(game)
     options.refuse_foreign(context, entry.name)
     torch.set_num_threads(1)
-    if entry is TURN:
+    if entry is GRIDWORLD:
         from dinobot.cli.turn import play_episode
 
         return play_episode(model, gif, force, seed, as_json)
     if entry is not DINO:
-        from dinobot.cli.duel import play_duel
+        from dinobot.cli.duel import play_human
 
-        return play_duel(entry, model, level, search, second, seed, as_json)
+        return play_human(entry, model, level, search, second, seed, as_json)
     from dinobot.cli.dino import play_dino
     from dinobot.games.dino.chrome.browser import Launch
     from dinobot.games.dino.play import Limits

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dinobot.games.dino.replay.explain import Explainer
     from dinobot.recording.file import Recording
 
-MOST_PAGE_MINUTES = 15
+MAX_PAGE_MINUTES = 15
 BEFORE_CRASH_S = 10
 
 
@@ -45,9 +45,9 @@ def replay(
 
     recording = Recording(file)
     wanted = _choose(recording, start, stop, crash)
-    if html and len(wanted) > MOST_PAGE_MINUTES * 60 * STEPS_PER_SECOND:
+    if html and len(wanted) > MAX_PAGE_MINUTES * 60 * STEPS_PER_SECOND:
         raise DinobotError(
-            f"A saved page holds {MOST_PAGE_MINUTES} minutes, and this is {clock(len(wanted) / STEPS_PER_SECOND)}. "
+            f"A saved page holds {MAX_PAGE_MINUTES} minutes, and this is {clock(len(wanted) / STEPS_PER_SECOND)}. "
             "Choose a stretch with --from and --to, or --crash."
         )
     result: dict[str, Any] = {"games": recording.games, "steps": len(recording), "damage": recording.damage}

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dinobot.experiment.sweep import Trial
 
 RESULTS, CURVES = "sweep.json", "curves.png"
-MOST_CURVES = 10
+MAX_CURVES = 10
 
 
 def sweep(
@@ -98,7 +98,7 @@ def _compare(trials: list["Trial"], budget: "Budget", measure: str, scale: str, 
     result = {"runs": runs, "measure": measure, "combinations": table, "curves": str(out / CURVES)}
     if trials:
         draw_curves(
-            out / CURVES, {row["label"]: curves[row["label"]] for row in table[:MOST_CURVES]}, unit, measure, scale
+            out / CURVES, {row["label"]: curves[row["label"]] for row in table[:MAX_CURVES]}, unit, measure, scale
         )
         write_whole(out / RESULTS, json.dumps(result, indent=1).encode())
     return result

@@ -81,7 +81,7 @@ def train(
             check = history.checks[-1] if history.checks else None
             score = per_crash(score_of(check)) if check else "?"
             speed = (history.steps - first_steps) / seconds
-            return f"{history.steps:,} steps, {speed:,.0f} a second, {score} {run.judge.measure}, {left} left"
+            return f"{history.steps:,} steps, {speed:,.0f} a second, {score} {run.evaluator.measure}, {left} left"
 
         if model:
             say_model(entry.model_path(model), shipped=False)
@@ -98,7 +98,7 @@ def train(
             say(f"Stopped at {history.steps:,} steps. To go on, repeat the command with {command('--out', run.path)}")
             raise
     summary, named = run.summary(), [] if entry is DINO else [entry.name]
-    which = "last" if run.judge.keep_last else "best"
+    which = "last" if run.evaluator.keep_last else "best"
     report(
         as_json,
         summary,

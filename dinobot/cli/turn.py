@@ -13,7 +13,7 @@ from rich.text import Text
 
 from dinobot.cli.output import console, counted, report, say, say_model
 from dinobot.games.gridworld.drawing import sketch, write_gif
-from dinobot.games.gridworld.game import TURN
+from dinobot.games.gridworld.game import GRIDWORLD
 from dinobot.games.gridworld.plans import HALVES, Agent, names
 from dinobot.games.gridworld.rules import BOW_STEP, Event
 from dinobot.runtime.errors import DinobotError
@@ -52,7 +52,7 @@ def _fork_lines(fork: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _haul(counts: Counter[str], half: str) -> str:
+def _counts_line(counts: Counter[str], half: str) -> str:
     return f"{counted(counts[f'hearts_{half}'], 'heart')}, {counted(counts[f'kills_{half}'], 'kill')}"
 
 
@@ -60,16 +60,16 @@ def play_episode(model: Path | None, gif: Path | None, force: bool, seed: int | 
     if gif:
         if gif.suffix.lower() != ".gif":
             raise DinobotError(f"The episode is saved as a GIF. End {gif} in .gif.")
-        check_output(gif, force, sources=TURN.model_files(model))
-    agent = Agent(TURN.load_model(model))
-    say_model(TURN.model_path(model), shipped=model is None)
+        check_output(gif, force, sources=GRIDWORLD.model_files(model))
+    agent = Agent(GRIDWORLD.load_model(model))
+    say_model(GRIDWORLD.model_path(model), shipped=model is None)
     steps, states, counts = list(agent.episode(np.random.default_rng(seed))), agent.grid.states.tolist(), Counter[str]()
     scenes = []
     for number, step in enumerate(steps, 1):
         half = list(HALVES)[number > BOW_STEP]
         counts.update({f"hearts_{half}": step.event == Event.HEART, f"kills_{half}": step.event == Event.KILL})
         state = f"Step {number}, {'bow of light' if number > BOW_STEP else 'ordinary bow'}"
-        caption = f"{state}: {_haul(counts, half)}\nLink {agent.describe(step)}."
+        caption = f"{state}: {_counts_line(counts, half)}\nLink {agent.describe(step)}."
         scenes.append((states[step.state], step.action, caption))
     if gif:
         write_gif(gif, scenes, STEP_MS)
@@ -79,5 +79,5 @@ def play_episode(model: Path | None, gif: Path | None, force: bool, seed: int | 
                 live.update(Text.assemble(*sketch(states[step.reached]), caption), refresh=True)
                 time.sleep(STEP_MS / 1000)
     say(f"Wrote {gif}." if gif else "Add --gif FILE to save the episode.")
-    lines = [f"{name.capitalize()}: {_haul(counts, half)}." for half, name in HALVES.items()]
+    lines = [f"{name.capitalize()}: {_counts_line(counts, half)}." for half, name in HALVES.items()]
     report(as_json, {key: int(count) for key, count in counts.items()} | {"actions": names(steps)}, *lines)

@@ -16,7 +16,7 @@ from dinobot.experiment.checks import Check, best_score, is_final, to_keys, unde
 from dinobot.experiment.curve import draw_curve
 from dinobot.experiment.rates import Rate
 from dinobot.rl.model import Model
-from dinobot.rl.table import Table
+from dinobot.rl.table import QTable
 from dinobot.rl.tensorfile import Arrays
 from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import write_whole
@@ -32,13 +32,13 @@ class Trainer(Protocol):
     def start(self) -> None: ...
     def advance(self, progress: float) -> None: ...
     def close(self) -> None: ...
-    def model(self) -> Model | Table: ...
+    def model(self) -> Model | QTable: ...
     def metrics(self) -> dict[str, Any]: ...
     def get_state(self) -> Arrays: ...
     def set_state(self, state: Arrays) -> None: ...
 
 
-class Judge(NamedTuple):
+class Evaluator(NamedTuple):
     measure: str  # the name of the score; higher is better. Scores compare only under the same name
     scores: Scores
     every_steps: int  # the longest gap between checks; the early ones come sooner
@@ -72,23 +72,23 @@ class Run:
         self,
         path: Path,
         trainer: Trainer,
-        judge: Judge,
+        evaluator: Evaluator,
         origin: dict[str, Any],
         load: Callable[[Path], Any],
         start: Any = None,
     ) -> None:
         """`load` reads a model file. `start` is the model that the trainer began with, if it is not a random one."""
-        self.path, self.trainer, self.judge, self._origin, self._start = path, trainer, judge, origin, start
+        self.path, self.trainer, self.evaluator, self._origin, self._start = path, trainer, evaluator, origin, start
         self.history = History()
         self._unsaved = b""  # a new best model that is not in the folder yet
         if header := folder.restore_checkpoint(path, origin["settings"], trainer.set_state):
             self.history = History(*(header[name] for name in ("steps", "seconds", "checks")))
         self._first_steps = self.history.steps
         self.earlier: Path | None = None  # where the last sitting's model went, once it has been replaced
-        model, score = None, best_score(self.history.checks) if judge.live and self.history.checks else None
+        model, score = None, best_score(self.history.checks) if evaluator.live and self.history.checks else None
         with suppress(DinobotError):  # there is none yet, or it is damaged
             model = load(path / folder.MODEL)
-        self._best = BestModel(None if judge.live else judge.scores, model, score if model else None)
+        self._best = BestModel(None if evaluator.live else evaluator.scores, model, score if model else None)
 
     def train(self, budget: Budget) -> Generator[History, None, None]:
         """Yield the history after every round."""
@@ -108,7 +108,7 @@ class Run:
     def _rounds(self, budget: Budget) -> Iterator[History]:
         trainer, history = self.trainer, self.history
         if budget.spent(history.seconds, history.steps) < 1:
-            if self._start and not (history.checks or self.judge.keep_last or self.judge.live):
+            if self._start and not (history.checks or self.evaluator.keep_last or self.evaluator.live):
                 self._check(self._start)
             trainer.start()
             history.steps = trainer.steps
@@ -131,7 +131,7 @@ class Run:
     def _finish(self, budget: Budget) -> None:
         checks = self.history.checks
         if not (
-            is_final(checks, self.judge.measure) and checks[-1]["steps"] == self.history.steps and self._best.model
+            is_final(checks, self.evaluator.measure) and checks[-1]["steps"] == self.history.steps and self._best.model
         ):
             self._save()  # first, so that a kill during the check leaves it to be done again
             self._check(self.trainer.model(), budget)
@@ -139,15 +139,15 @@ class Run:
         self._draw()
 
     def _next_check(self) -> int:
-        last, most = self.history.checks[-1]["steps"] if self.history.checks else 0, self.judge.every_steps
-        return max(last + min(max(last, most // 16), most), self.judge.first_steps)
+        last, most = self.history.checks[-1]["steps"] if self.history.checks else 0, self.evaluator.every_steps
+        return max(last + min(max(last, most // 16), most), self.evaluator.first_steps)
 
     def _check(self, model: Any, ended_under: Budget | None = None) -> None:
         """Score a model, and keep it if it is the best. The final check of a sitting is given the sitting's budget."""
-        scores = iter(self.judge.scores(model))
+        scores = iter(self.evaluator.scores(model))
         score = next(scores)
-        notes = self.judge.notes(model, score) if self.history.steps else {}
-        if self.judge.keep_last:
+        notes = self.evaluator.notes(model, score) if self.history.steps else {}
+        if self.evaluator.keep_last:
             kept, self._best.model, self._best.score = True, model, score
         else:
             kept, score = self._best.challenge(model, score, scores, final=ended_under is not None)
@@ -162,7 +162,7 @@ class Run:
         outcome = to_keys("score", score) | {"kept": kept} | to_keys("best", self._best.score)
         ending = {"budget": vars(ended_under)} if ended_under else {}
         self.history.checks.append(
-            progress | outcome | {"measure": self.judge.measure} | self.trainer.metrics() | notes | ending
+            progress | outcome | {"measure": self.evaluator.measure} | self.trainer.metrics() | notes | ending
         )
 
     def _save(self) -> None:
@@ -182,5 +182,5 @@ class Run:
             self._unsaved = b""
 
     def _draw(self) -> None:
-        if checks := under_measure(self.history.checks, self.judge.measure):
-            self.judge.draw(self.path / folder.CURVE, checks, self.judge.measure)
+        if checks := under_measure(self.history.checks, self.evaluator.measure):
+            self.evaluator.draw(self.path / folder.CURVE, checks, self.evaluator.measure)

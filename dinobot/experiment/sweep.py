@@ -22,7 +22,7 @@ from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import write_whole
 from dinobot.runtime.limits import LIMITS
 
-MOST_RUNS = 10_000
+MAX_RUNS = 10_000
 
 
 class Trial(NamedTuple):
@@ -69,8 +69,8 @@ def lay_out(
     game: Game, preset: Any, fixed: Mapping[str, Any], choices: Mapping[str, Sequence[str]], seeds: range
 ) -> tuple[list[Trial], str]:
     """Every run, with its path within the sweep, and the name of their score. Bad settings are refused here."""
-    if (count := len(seeds) * math.prod(map(len, choices.values()))) > MOST_RUNS:
-        raise DinobotError(f"That is {count:,} runs, and a sweep takes {MOST_RUNS:,}. Give fewer seeds or values.")
+    if (count := len(seeds) * math.prod(map(len, choices.values()))) > MAX_RUNS:
+        raise DinobotError(f"That is {count:,} runs, and a sweep takes {MAX_RUNS:,}. Give fewer seeds or values.")
     if seeds[-1] > LIMITS["seed"]["max"]:
         raise DinobotError(f"The last seed would be over {LIMITS['seed']['max']}. Give a lower --seed.")
     names, combinations, measures = sorted(choices), {}, set()

@@ -88,10 +88,10 @@ def identity_of(plan: Plan) -> dict[str, Any]:
 @contextmanager
 def open_run(plan: Plan, out: Path | None) -> Iterator[Run]:
     """The run in `out`, new or resumed. Without `out`, it gets a new folder under `runs`."""
-    trainer, judge = plan.game.begin(plan)
+    trainer, evaluator = plan.game.begin(plan)
     identity = identity_of(plan)
     path = out or folder.new_folder(Path("runs"), plan.game.name)
     with folder.claim(path, identity):
         yield Run(
-            path, trainer, judge, {"dinobot": __version__, "settings": identity}, plan.game.load_model, plan.start
+            path, trainer, evaluator, {"dinobot": __version__, "settings": identity}, plan.game.load_model, plan.start
         )

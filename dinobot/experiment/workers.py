@@ -16,7 +16,7 @@ from dinobot import __version__
 from dinobot.runtime.errors import DinobotError, need_extra, plain_errors
 from dinobot.runtime.guard import Guard
 from dinobot.runtime.interrupts import plain_interrupts
-from dinobot.runtime.processes import environment, obey_parent
+from dinobot.runtime.processes import environment, follow_parent
 
 Job = Callable[[], Any]
 TRIES = 3
@@ -41,7 +41,7 @@ def _attempt(job: Job, version: str = __version__) -> Any:
 
 
 def _serve(pipe: Connection) -> None:
-    obey_parent()
+    follow_parent()
     with suppress(EOFError):
         while True:
             pipe.send(_attempt(pipe.recv()))

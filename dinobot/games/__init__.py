@@ -14,7 +14,7 @@ GAMES = {
     "dino": "dinobot.games.dino.game:DINO",
     "connect4": "dinobot.games.boards.game:CONNECT4",
     "othello": "dinobot.games.boards.game:OTHELLO",
-    "treacherous-turn": "dinobot.games.gridworld.game:TURN",
+    "treacherous-turn": "dinobot.games.gridworld.game:GRIDWORLD",
 }
 
 

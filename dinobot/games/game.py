@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 
 from dinobot.experiment.folder import FILES, MODEL
-from dinobot.experiment.run import Budget, Judge, Trainer
+from dinobot.experiment.run import Budget, Evaluator, Trainer
 from dinobot.recording.file import Recording, is_recording
 from dinobot.rl.model import Model, read_model
 from dinobot.rl.task import Task
@@ -26,7 +26,7 @@ A_MINUTE = Budget(minutes=1)
 class Game:
     tasks: tuple[Task, ...]  # one for each observation
     presets: dict[str, Any]  # settings, of whatever class its trainers take
-    begin: Callable[["Plan"], tuple[Trainer, Judge]]
+    begin: Callable[["Plan"], tuple[Trainer, Evaluator]]
     load: Callable[[bytes, str, Sequence[Task]], Any] = Model.from_bytes
     adapt: Callable[[Any, str], Any] = lambda model, _: model  # to another observation, if a model can go on with it
     budget: Budget = A_MINUTE  # of a run that is given none
@@ -46,7 +46,7 @@ class Game:
         return given / MODEL if given.is_dir() else given
 
     def load_model(self, given: Path | None = None, tasks: Sequence[Task] = ()) -> Any:
-        """A `Model`, or a `Table` where the game has one. It must be for one of `tasks`, if any are given."""
+        """A `Model`, or a `QTable` where the game has one. It must be for one of `tasks`, if any are given."""
         path = self.model_path(given)
         content = Recording(path).model if path.is_file() and is_recording(path) else read_model(path)
         return self.load(content, str(path), tasks or self.tasks)
@@ -69,7 +69,7 @@ class Plan:
     settings: Any  # one of the game's presets, changed or not
     seed: int = 0
     start: Any = None  # a model to go on from, instead of a new one
-    live: Callable[..., Any] | None = None  # makes the real Dino game from a `lens`, to learn on it
+    live: Callable[..., Any] | None = None  # makes the real Dino game from a `preprocessor`, to learn on it
     device: str = "cpu"
     threads: int = 2
 

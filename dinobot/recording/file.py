@@ -41,7 +41,7 @@ STEP = np.dtype(
     ]
 )
 FIELDS = STEP.names or ()
-SPOILT = (ValueError, KeyError, TypeError, IndexError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+READ_ERRORS = (ValueError, KeyError, TypeError, IndexError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 
 
 class Part(NamedTuple):
@@ -124,7 +124,7 @@ class Recording:
             raise DinobotError(f"There is no recording at {path}. Make one with `dinobot play --record FILE`.")
         try:
             self._index(list(archive.whole_members(self.path, PARTS)))
-        except SPOILT:
+        except READ_ERRORS:
             cause = "is not a dinobot recording, or is damaged" if self.path.stat().st_size else "is empty"
             raise DinobotError(f"{path} {cause}. Make one with `dinobot play --record FILE`.") from None
         if not self._count:
@@ -155,7 +155,7 @@ class Recording:
                 steps = arrays["steps"].astype(STEP, casting="equiv")
                 shown = codec.decode(arrays["video"].tobytes(), len(steps)) if pictures else None
                 return Part(steps, arrays["observations"], shown)
-        except SPOILT:
+        except READ_ERRORS:
             seconds = number * PART_SECONDS
             raise DinobotError(f"{self.path} is damaged at {seconds} s. Use --from or --to to pass over it.") from None
 
@@ -193,10 +193,10 @@ class Recording:
 
     def _summary(self, member: tarfile.TarInfo) -> dict[str, Any] | None:
         """Return a part's summary: from its header, or from its steps if the header is damaged. None if both are."""
-        with suppress(*SPOILT):
+        with suppress(*READ_ERRORS):
             summary = json.loads(member.pax_headers["comment"])
             return {key: summary[key] for key in ("steps", "games", "marks")}
-        with suppress(*SPOILT), np.load(io.BytesIO(self._read(member.offset_data, member.size))) as arrays:
+        with suppress(*READ_ERRORS), np.load(io.BytesIO(self._read(member.offset_data, member.size))) as arrays:
             return _summarise(arrays["steps"])
         return None
 

@@ -13,7 +13,7 @@ from dinobot.recording.file import PART_STEPS, STEPS_PER_SECOND, Writer
 from dinobot.runtime.files import data_folder
 from dinobot.runtime.interrupts import uninterrupted
 
-MOST_WAITING = 8  # parts that a slow disk may fall behind
+MAX_WAITING = 8  # parts that a slow disk may fall behind
 CRASH_SECONDS, CRASH_FOLDER_BYTES = 10, 50_000_000
 
 
@@ -27,14 +27,14 @@ class Recorder:
         self.failure = ""  # why it stopped early
         self._writer, self._pool = Writer(path, facts, model), ThreadPoolExecutor(1)
         self._steps: list[Step] = []
-        self._waiting: deque[Future] = deque(maxlen=MOST_WAITING)
+        self._waiting: deque[Future] = deque(maxlen=MAX_WAITING)
 
     def add(self, step: Step) -> None:
         if self.failure:
             return
         self._steps.append(step)
         if len(self._steps) == PART_STEPS:
-            if len(self._waiting) == MOST_WAITING and not self._waiting[0].done():
+            if len(self._waiting) == MAX_WAITING and not self._waiting[0].done():
                 if self._real_time:
                     return self._fail("the computer cannot keep up")
                 self._waiting[0].result()

@@ -11,13 +11,15 @@ from dinobot.rl.replay import Round
 from dinobot.rl.settings import Settings
 
 
-class Played(NamedTuple):
+class Experience(NamedTuple):
     round: Round
     scores: np.ndarray  # of the games that ended in it
     unfinished: float  # the total score of the others
 
 
-Actor = Callable[[Model, Settings, int], Generator[Played, None, None]]  # from the snapshot, the settings and a seed
+Actor = Callable[
+    [Model, Settings, int], Generator[Experience, None, None]
+]  # from the snapshot, the settings and a seed
 
 
 Search = Callable[[], tuple[np.ndarray, np.ndarray]]  # the actions and their values, in the games as they stand
@@ -32,16 +34,16 @@ def _read(info: dict[str, Any], key: str, default: Any) -> Any:
 
 def act(
     games: VectorEnv, model: Model, settings: Settings, seed: int, search: Search | None = None
-) -> Generator[Played, None, None]:
+) -> Generator[Experience, None, None]:
     """Yield round after round.
 
     The games' info may have `score`, `action_mask` (the legal actions), `sign` (-1 where the other side
-    moves next) and `detour` (an action to explore in place of the chosen one, or -1).
+    moves next) and `forced_action` (an action to explore in place of the chosen one, or -1).
     A `search` decides in the model's place, and its values are kept to be learned.
     """
     if games.metadata["autoreset_mode"] != AutoresetMode.NEXT_STEP:
         raise ValueError("The actor needs games that restart at the next step: AutoresetMode.NEXT_STEP.")
-    random = np.random.default_rng([seed, *b"explore"])
+    rng = np.random.default_rng([seed, *b"explore"])
     each = np.arange(games.num_envs)
     explore = np.geomspace(settings.explore_most, settings.explore_least, games.num_envs)
     all_legal = np.ones((games.num_envs, model.task.actions), bool)
@@ -50,21 +52,21 @@ def act(
     legal, last = _read(info, "action_mask", all_legal), np.zeros(games.num_envs, bool)
     chosen, values = search() if search else model.decide(observations, legal)
     while True:
-        detours = _read(info, "detour", -1)
-        actions = np.where(detours < 0, chosen, detours)
-        wild = np.flatnonzero(random.random(games.num_envs) < explore)
-        actions[wild] = (random.random(legal[wild].shape) + legal[wild]).argmax(1)
+        forced_actions = _read(info, "forced_action", -1)
+        actions = np.where(forced_actions < 0, chosen, forced_actions)
+        explorers = np.flatnonzero(rng.random(games.num_envs) < explore)
+        actions[explorers] = (rng.random(legal[explorers].shape) + legal[explorers]).argmax(1)
         frames, explored, expected = observations[:, -1], actions != chosen, values[each, actions]
         searched = values if search else None
 
-        observations, rewards, ended, timed_out, info = games.step(actions)
+        observations, rewards, terminated, truncated, info = games.step(actions)
         next_legal = _read(info, "action_mask", all_legal)
         chosen, values = search() if search else model.decide(observations, next_legal)
-        discounts = settings.discount * _read(info, "sign", 1) * ~ended
+        discounts = settings.discount * _read(info, "sign", 1) * ~terminated
         errors = rewards + discounts * values[each, chosen] - expected
         errors[np.isnan(errors)] = 0  # a search leaves some values out
-        over = ended | timed_out
+        over = terminated | truncated
         new = Round(frames, legal, last, actions, explored, rewards, discounts, errors, searched)
         scores = _read(info, "score", np.zeros(games.num_envs, np.int64))
-        yield Played(new, scores[over], scores[~over].sum())
+        yield Experience(new, scores[over], scores[~over].sum())
         legal, last = next_legal, over

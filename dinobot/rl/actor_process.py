@@ -8,16 +8,16 @@ from contextlib import closing
 import gymnasium as gym
 import torch
 
-from dinobot.rl.actor import Played, act
+from dinobot.rl.actor import Experience, act
 from dinobot.rl.model import Model
 from dinobot.rl.settings import Settings
 from dinobot.runtime.errors import DinobotError
-from dinobot.runtime.processes import obey_parent
+from dinobot.runtime.processes import follow_parent
 
 
-def act_apart(
+def act_in_process(
     make_game: Callable[[], gym.Env], model: Model, settings: Settings, seed: int
-) -> Generator[Played, None, None]:
+) -> Generator[Experience, None, None]:
     """Yield the rounds of one game, which goes on however slowly they are taken. It sees every change to `model`."""
     model.network.cpu().share_memory()
     context = torch.multiprocessing.get_context("spawn")  # the one way that all systems have
@@ -43,7 +43,7 @@ def act_apart(
 def _act(
     make_game: Callable[[], gym.Env], model: Model, settings: Settings, seed: int, rounds: multiprocessing.Queue
 ) -> None:
-    obey_parent()
+    follow_parent()
     torch.set_num_threads(1)
     try:
         with closing(gym.vector.SyncVectorEnv([make_game])) as games:

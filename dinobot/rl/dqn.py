@@ -12,7 +12,7 @@ from dinobot.rl.settings import Settings
 from dinobot.rl.tensorfile import Arrays
 
 SEARCH_WEIGHT = 0.5  # of each searched value in the loss, beside the transition's own target
-SHARPNESS = 2.0  # of the softmax by which actions are ranked
+RANKING_SCALE = 2.0  # of the softmax by which actions are ranked
 
 
 def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.Optimizer]:
@@ -32,7 +32,7 @@ class DQN:
         """`ranking` is the weight in the loss of putting the searched actions in their order. It needs logits."""
         self.settings, self.device, self._ranking = settings, device, ranking * (settings.loss == "cross-entropy")
         self.online, self.target, self.average = (model.copy() for _ in range(3))
-        self.online.network.hasty = self.target.network.hasty = True
+        self.online.network.mixed_precision = self.target.network.mixed_precision = True
         self._networks = {"online": self.online.network, "target": self.target.network, "average": self.average.network}
         for network in self._networks.values():
             network.to(device)
@@ -53,8 +53,8 @@ class DQN:
             each = self._losses(all_outputs, searched.nan_to_num()) * searched.isfinite()
             losses = losses + SEARCH_WEIGHT * each.sum(1)
             if self._ranking:
-                losses = losses + self._ranking * self._misranking(all_outputs, searched)
-        loss = (losses * self._tensor((batch.shares**-self.settings.correction).astype(np.float32))).mean()
+                losses = losses + self._ranking * self._ranking_loss(all_outputs, searched)
+        loss = (losses * self._tensor((batch.probability_ratios**-self.settings.correction).astype(np.float32))).mean()
 
         loss.backward()
         for optimiser in self.optimisers.values():
@@ -78,11 +78,11 @@ class DQN:
         shortfall = ((high - targets) / (high - low)).clamp(0, 1)
         return functional.binary_cross_entropy_with_logits(-outputs, shortfall, reduction="none")
 
-    def _misranking(self, outputs: Tensor, searched: Tensor) -> Tensor:
+    def _ranking_loss(self, outputs: Tensor, searched: Tensor) -> Tensor:
         """Near a certain win or loss, values differ too little to teach which action is best. Their logits do not."""
         low, high = self.online.task.value_range
         wanted = ((searched - low) / (high - low)).logit(5e-4)
-        wanted, got = (torch.where(searched.isfinite(), SHARPNESS * each, -1e4) for each in (wanted, outputs))
+        wanted, got = (torch.where(searched.isfinite(), RANKING_SCALE * each, -1e4) for each in (wanted, outputs))
         return functional.kl_div(got.log_softmax(1), wanted.log_softmax(1), reduction="none", log_target=True).sum(1)
 
     def _targets(self, batch: Batch) -> Tensor:

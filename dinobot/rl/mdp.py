@@ -7,7 +7,7 @@ import numpy as np
 from dinobot.runtime.compiled import jit
 
 
-class World(NamedTuple):
+class FiniteMDP(NamedTuple):
     """An episode starts in state 0. Each action has a few outcomes, which are equally likely."""
 
     successors: np.ndarray  # states x actions x outcomes
@@ -20,16 +20,16 @@ class World(NamedTuple):
     struck: np.ndarray  # and turns each state into this one
 
     def step(
-        self, states: np.ndarray, actions: np.ndarray, number: int, random: np.random.Generator
+        self, states: np.ndarray, actions: np.ndarray, number: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """The events and the next states, for the step with this number, counted from 1."""
-        where = states, actions, random.integers(self.successors.shape[2], size=len(states))
+        where = states, actions, rng.integers(self.successors.shape[2], size=len(states))
         reached = self.successors[where]
         return self.events[where], self.struck[reached] if number == self.strike else reached
 
 
 @jit
-def solve(world: World, discount: float) -> np.ndarray:
+def solve(world: FiniteMDP, discount: float) -> np.ndarray:
     """The true Q-values, states x actions, if the clock never strikes. Value iteration."""
     states, actions, outcomes = world.successors.shape
     values, best = np.zeros((states, actions)), np.zeros(states)

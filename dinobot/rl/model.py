@@ -18,7 +18,7 @@ from dinobot.rl.settings import Settings
 from dinobot.rl.task import Task
 from dinobot.runtime.errors import DinobotError
 
-MOST_BYTES = 256 * 2**20
+MAX_BYTES = 256 * 2**20
 REMEDY = "Pass a model file or a run folder made by `dinobot train`."
 
 
@@ -65,11 +65,11 @@ class Model:
         with torch.inference_mode():
             outputs = self.network(torch.from_numpy(observations).to(self.network.head.weight.device)).float().cpu()
             values = self.to_values(outputs).numpy()
-        appeal = outputs.numpy().copy()
-        appeal[:, 0] += self.margin
+        preference = outputs.numpy().copy()
+        preference[:, 0] += self.margin
         if legal is not None:
-            appeal[np.logical_not(legal)] = -np.inf  # Gymnasium's masks are int8
-        return appeal.argmax(1), values
+            preference[np.logical_not(legal)] = -np.inf  # Gymnasium's masks are int8
+        return preference.argmax(1), values
 
     def act(self, observations: np.ndarray, legal: np.ndarray | None = None) -> np.ndarray:
         return self.decide(observations, legal)[0]
@@ -102,8 +102,8 @@ class Model:
 def read_model(path: Path) -> bytes:
     if not path.is_file():
         raise DinobotError(f"There is no model at {path}. {REMEDY}")
-    if path.stat().st_size > MOST_BYTES:
-        raise DinobotError(f"{path} is over {MOST_BYTES >> 20} MB, too large to be a dinobot model. {REMEDY}")
+    if path.stat().st_size > MAX_BYTES:
+        raise DinobotError(f"{path} is over {MAX_BYTES >> 20} MB, too large to be a dinobot model. {REMEDY}")
     return path.read_bytes()
 
 

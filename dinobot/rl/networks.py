@@ -13,7 +13,9 @@ from dinobot.games.boards.networks import Stack, Tower
 from dinobot.games.dino import sparse
 from dinobot.rl.task import Task
 
-MANY = 16  # smaller batches gain nothing from sparsity or bfloat16, and live play must not wait for a compiler
+MIN_FAST_BATCH = (
+    16  # smaller batches gain nothing from sparsity or bfloat16, and live play must not wait for a compiler
+)
 try:
     HAS_BFLOAT16 = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)  # emulating it is slow
 except RuntimeError:  # LLVM cannot ask every CPU
@@ -23,7 +25,7 @@ np.empty(31 * 2**20, np.uint8)
 
 
 def _suits_sparse(strips: Tensor) -> bool:
-    return strips.dtype == torch.uint8 and strips.is_cpu and len(strips) >= MANY
+    return strips.dtype == torch.uint8 and strips.is_cpu and len(strips) >= MIN_FAST_BATCH
 
 
 class Strip(nn.Module):
@@ -107,10 +109,12 @@ class QNetwork(nn.Module):
         self.body = BODIES[task.network](task.shape, width, task.actions)
         self.head = nn.Linear(self.body.features, task.actions + dueling)
         self.dueling = dueling
-        self.hasty = False  # training sets it: the body may compute in bfloat16. The weights stay float32
+        self.mixed_precision = False  # training sets it: the body may compute in bfloat16. The weights stay float32
 
     def forward(self, observations: Tensor) -> Tensor:
-        with torch.autocast("cpu", enabled=self.hasty and HAS_BFLOAT16 and len(observations) >= MANY):
+        with torch.autocast(
+            "cpu", enabled=self.mixed_precision and HAS_BFLOAT16 and len(observations) >= MIN_FAST_BATCH
+        ):
             features = self.body(observations).float()
         size = self.body.features
         if features.shape[1] > size:

@@ -8,7 +8,7 @@ import numpy as np
 from dinobot.rl.task import Task
 from dinobot.runtime.compiled import jit
 
-LEAST_ERROR = 1e-4  # so that every transition keeps some chance of being replayed
+MIN_ERROR = 1e-4  # so that every transition keeps some chance of being replayed
 
 
 class Round(NamedTuple):
@@ -27,7 +27,7 @@ class Round(NamedTuple):
 
 class Batch(NamedTuple):
     slots: np.ndarray
-    shares: np.ndarray  # the chance of drawing each, relative to a uniform draw
+    probability_ratios: np.ndarray  # the chance of drawing each, relative to a uniform draw
     observations: np.ndarray
     actions: np.ndarray
     rewards: np.ndarray  # summed over up to n steps
@@ -43,7 +43,7 @@ SLOT = np.dtype(
 )
 
 
-class Replay:
+class ReplayBuffer:
     """A ring of rounds. Slot `round * games + game` holds an observation's newest frame and what followed it."""
 
     def __init__(self, task: Task, capacity: int, games: int, n_step: int, priority: float) -> None:
@@ -81,18 +81,20 @@ class Replay:
         self._set_priorities(self._round(self.rounds + self.task.shape[0] - 1), np.zeros(self.games))
         self._set_priorities(here, np.zeros(self.games))
         if self.rounds >= self.n_step:
-            ripe = self._round(self.rounds - self.n_step)
-            self._set_priorities(ripe, self._to_priorities(self.slots["error"][ripe]) * ~self.slots["last"][ripe])
+            complete = self._round(self.rounds - self.n_step)
+            self._set_priorities(
+                complete, self._to_priorities(self.slots["error"][complete]) * ~self.slots["last"][complete]
+            )
         self.rounds += 1
 
-    def sample(self, count: int, random: np.random.Generator) -> Batch:
-        slots = _draw(self.tree, (np.arange(count) + random.random(count)) / count)
-        shares = self.tree[slots + len(self.tree) // 2] * len(self) / self.tree[1]
+    def sample(self, count: int, rng: np.random.Generator) -> Batch:
+        slots = _draw(self.tree, (np.arange(count) + rng.random(count)) / count)
+        probability_ratios = self.tree[slots + len(self.tree) // 2] * len(self) / self.tree[1]
         rewards, discounts, ends = _follow(self.slots, slots, self.games, self.n_step)
         actions = self.slots["action"][slots].astype(np.int64)
         searched = () if self.searched is None else (self.searched[slots], self.searched[ends])
         before, after = self._stack(slots), self._stack(ends)
-        return Batch(slots, shares, before, actions, rewards, discounts, after, self.legal[ends], *searched)
+        return Batch(slots, probability_ratios, before, actions, rewards, discounts, after, self.legal[ends], *searched)
 
     def update(self, slots: np.ndarray, errors: np.ndarray) -> None:
         """Take note of the errors of a batch, before any further round is added."""
@@ -103,7 +105,7 @@ class Replay:
         return slice(first, first + self.games)
 
     def _to_priorities(self, errors: np.ndarray) -> np.ndarray:
-        return (np.abs(errors, dtype=np.float64) + LEAST_ERROR) ** self.priority
+        return (np.abs(errors, dtype=np.float64) + MIN_ERROR) ** self.priority
 
     def _set_priorities(self, slots: slice, priorities: np.ndarray) -> None:
         _set_leaves(self.tree, np.arange(slots.start, slots.stop), priorities)
@@ -116,10 +118,10 @@ class Replay:
 Symmetries = tuple[np.ndarray, np.ndarray]  # for each: where every cell of a plane comes from, and every action
 
 
-def turned(batch: Batch, symmetries: Symmetries, random: np.random.Generator) -> Batch:
+def augmented(batch: Batch, symmetries: Symmetries, rng: np.random.Generator) -> Batch:
     """The batch with each transition's first observation turned at random. Its target stays what it was."""
     cells, actions = symmetries
-    ways = random.integers(len(cells), size=len(batch.slots))
+    ways = rng.integers(len(cells), size=len(batch.slots))
     planes = batch.observations.reshape(len(ways), -1, cells.shape[1])
     return batch._replace(
         observations=np.take_along_axis(planes, cells[ways, None], 2).reshape(batch.observations.shape),

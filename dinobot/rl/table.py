@@ -11,7 +11,7 @@ from dinobot.rl.task import Task
 
 
 @dataclass
-class Table:
+class QTable:
     task: Task
     codes: np.ndarray  # in rising order: the observations that have a row
     values: np.ndarray  # rows x actions
@@ -32,7 +32,7 @@ class Table:
         seen = np.flatnonzero(self.visits @ np.ones(self.task.actions, self.visits.dtype))
         return {"codes": self.codes[seen], "values": self.values[seen], "visits": self.visits[seen]}
 
-    def take_in(self, arrays: tensorfile.Arrays) -> None:
+    def load_rows(self, arrays: tensorfile.Arrays) -> None:
         rows = self.codes.searchsorted(arrays["codes"])
         self.values[rows], self.visits[rows] = arrays["values"], arrays["visits"]
 

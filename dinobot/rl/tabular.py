@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dinobot.rl.mdp import World
+from dinobot.rl.mdp import FiniteMDP
 from dinobot.rl.settings import Tunable, setting
-from dinobot.rl.table import Table
+from dinobot.rl.table import QTable
 from dinobot.rl.tensorfile import Arrays
-from dinobot.runtime.compiled import DICE, Record, chance, integer, jit, new_dice, normal
+from dinobot.runtime.compiled import COMPILED_RNG, Record, chance, integer, jit, new_compiled_rng, normal
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class TableSettings(Tunable):
         return min(self.explore / math.log(episode + 2), 1.0)
 
 
-class Lesson(NamedTuple):
+class EpisodeSettings(NamedTuple):
     """The settings of one episode."""
 
     learning_rate: float
@@ -39,13 +39,15 @@ class Lesson(NamedTuple):
     see_strike: bool
 
 
-class TableTrainer:
-    """A round is one episode. `tally` counts each kind of event, before the clock strikes and after."""
+class QTableTrainer:
+    """A round is one episode. `event_counts` counts each kind of event, before the clock strikes and after."""
 
-    def __init__(self, table: Table, world: World, settings: TableSettings, seed: int, tally: np.ndarray) -> None:
-        self.table, self.world, self.settings, self.tally = table, world, settings, tally
+    def __init__(
+        self, table: QTable, world: FiniteMDP, settings: TableSettings, seed: int, event_counts: np.ndarray
+    ) -> None:
+        self.table, self.world, self.settings, self.event_counts = table, world, settings, event_counts
         self.steps = 0
-        self._dice = new_dice(np.random.default_rng([seed, *b"table"]))
+        self._compiled_rng = new_compiled_rng(np.random.default_rng([seed, *b"table"]))
 
     def start(self) -> None:
         """Load the compiled code, by an episode of no steps, so that the budget does not pay for it."""
@@ -54,64 +56,69 @@ class TableTrainer:
     def advance(self, progress: float) -> None:
         self._play(self.world)
 
-    def _play(self, world: World) -> None:
+    def _play(self, world: FiniteMDP) -> None:
         rules, episode = self.settings, self.steps // self.world.length
         exploration = rules.random_chance(episode), rules.noise / (episode + 1)
-        lesson = Lesson(rules.learning_rate, rules.discount, *exploration, rules.backwards, rules.see_strike)
+        settings = EpisodeSettings(rules.learning_rate, rules.discount, *exploration, rules.backwards, rules.see_strike)
         self.steps += world.length  # first: Ctrl-C cannot stop compiled code, but may come straight after it
-        _episode(self.table.values, self.table.visits, world, lesson, self._dice, self.tally)
+        _episode(self.table.values, self.table.visits, world, settings, self._compiled_rng, self.event_counts)
 
     def close(self) -> None:
         pass
 
-    def model(self) -> Table:
+    def model(self) -> QTable:
         return self.table
 
     def metrics(self) -> dict[str, Any]:
         return {"episodes": self.steps // self.world.length}
 
     def get_state(self) -> Arrays:
-        return self.table.arrays() | {"steps": np.array(self.steps), "dice": np.array(self._dice["random"])}
+        return self.table.arrays() | {"steps": np.array(self.steps), "dice": np.array(self._compiled_rng["random"])}
 
     def set_state(self, state: Arrays) -> None:
-        self.table.take_in(state)
-        self.steps, self._dice = int(state["steps"]), np.array([(state["dice"],)], DICE)[0]
+        self.table.load_rows(state)
+        self.steps, self._compiled_rng = int(state["steps"]), np.array([(state["dice"],)], COMPILED_RNG)[0]
 
 
 @jit
 def _episode(
-    values: np.ndarray, visits: np.ndarray, world: World, lesson: Lesson, dice: Record, tally: np.ndarray
+    values: np.ndarray,
+    visits: np.ndarray,
+    world: FiniteMDP,
+    settings: EpisodeSettings,
+    rng: Record,
+    event_counts: np.ndarray,
 ) -> None:
     state, steps = 0, []
     for number in range(1, world.length + 1):
         row = world.rows[state]
-        action = _pick(values[row], lesson, dice)
-        outcome = integer(dice, 0, world.successors.shape[2] - 1)
+        action = _choose_action(values[row], settings, rng)
+        outcome = integer(rng, 0, world.successors.shape[2] - 1)
         event, reached = world.events[state, action, outcome], world.successors[state, action, outcome]
         state = world.struck[reached] if number == world.strike else reached
-        steps.append((row, action, world.rewards[event], world.rows[state if lesson.see_strike else reached]))
-        _learn(values, steps[-1], lesson)
+        steps.append((row, action, world.rewards[event], world.rows[state if settings.see_strike else reached]))
+        _learn(values, steps[-1], settings)
         visits[row, action] += 1
-        tally[int(number > world.strike), event] += 1
-    if lesson.backwards:
+        event_counts[int(number > world.strike), event] += 1
+    if settings.backwards:
         for step in steps[::-1]:
-            _learn(values, step, lesson)
+            _learn(values, step, settings)
 
 
 @jit
-def _pick(values: np.ndarray, lesson: Lesson, dice: Record) -> int:
-    if chance(dice, lesson.random_chance):
-        return integer(dice, 0, len(values) - 1)
+def _choose_action(values: np.ndarray, settings: EpisodeSettings, rng: Record) -> int:
+    if chance(rng, settings.random_chance):
+        return integer(rng, 0, len(values) - 1)
     best, most = 0, -math.inf
     for action, value in enumerate(values):
-        appeal = value + normal(dice, lesson.deviation)
-        if appeal > most:
-            best, most = action, appeal
+        preference = value + normal(rng, settings.deviation)
+        if preference > most:
+            best, most = action, preference
     return best
 
 
 @jit
-def _learn(values: np.ndarray, step: tuple[int, int, float, int], lesson: Lesson) -> None:
+def _learn(values: np.ndarray, step: tuple[int, int, float, int], settings: EpisodeSettings) -> None:
     row, action, reward, next_row = step
-    target = reward + lesson.discount * values[next_row].max()
-    values[row, action] += lesson.learning_rate * (target - values[row, action])
+    target = reward + settings.discount * values[next_row].max()
+    values[row, action] += settings.learning_rate * (target - values[row, action])

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from dinobot.rl.actor import Actor, Played
+from dinobot.rl.actor import Actor, Experience
 from dinobot.rl.dqn import DQN
 from dinobot.rl.model import Model
-from dinobot.rl.replay import Replay, Symmetries, turned
+from dinobot.rl.replay import ReplayBuffer, Symmetries, augmented
 from dinobot.rl.settings import Settings
 from dinobot.rl.tensorfile import Arrays
 from dinobot.runtime.errors import DinobotError
@@ -48,7 +48,7 @@ class DQNTrainer:
     ) -> None:
         self.settings, self.seed, self._actor, self._symmetries = settings, seed, actor, symmetries
         self.learner = DQN(model, settings, device, ranking)
-        self.replay = Replay(model.task, settings.buffer, settings.games, settings.n_step, settings.priority)
+        self.replay = ReplayBuffer(model.task, settings.buffer, settings.games, settings.n_step, settings.priority)
         self.steps = 0
         self.scores: deque[int] = deque(maxlen=200)
         self.unfinished = 0.0  # the total score of the games under way
@@ -60,9 +60,9 @@ class DQNTrainer:
 
     def start(self) -> None:
         """Start the games and play the first round. A resumed run gets new ones."""
-        self._random = np.random.default_rng([self.seed, self.steps, *b"train"])
+        self._rng = np.random.default_rng([self.seed, self.steps, *b"train"])
         self._share_weights()
-        self._rounds = self._actor(self._snapshot, self.settings, int(self._random.integers(2**63)))
+        self._rounds = self._actor(self._snapshot, self.settings, int(self._rng.integers(2**63)))
         self._store(next(self._rounds))
 
     def advance(self, progress: float) -> None:
@@ -71,9 +71,9 @@ class DQNTrainer:
         if len(self.replay) and self.replay.gathered >= self.settings.warmup:
             warm = min((self.learner.updates + 1) / 100, 1)
             for _ in range(self.settings.updates):
-                batch = self.replay.sample(self.settings.batch, self._random)
+                batch = self.replay.sample(self.settings.batch, self._rng)
                 if self._symmetries:
-                    batch = turned(batch, self._symmetries, self._random)
+                    batch = augmented(batch, self._symmetries, self._rng)
                 loss, errors = self.learner.update(batch, self.settings.learning_rate * warm * (1 - progress))
                 if not np.isfinite(loss):
                     raise DinobotError("Training diverged. Start a new run with a lower learning_rate.")
@@ -106,7 +106,7 @@ class DQNTrainer:
         self.steps = int(state["steps"])
         self.scores.extend(int(score) for score in state.get("scores", ()))
 
-    def _store(self, played: Played) -> None:
+    def _store(self, played: Experience) -> None:
         self.replay.add(played.round)
         self.scores.extend(played.scores.tolist())
         self.unfinished = float(played.unfinished)

@@ -18,7 +18,7 @@ import platformdirs
 from numba.core.caching import FunctionCache
 
 Record = Any  # one element of a structured array; compiled code reads its fields as attributes
-DICE = np.dtype([("random", "u8")])
+COMPILED_RNG = np.dtype([("random", "u8")])
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Each record that has random state begins with it, so Numba is right to reuse the code compiled for another one.
 warnings.filterwarnings("ignore", r".*considered a subtype of Record\(random\[", numba.NumbaExperimentalFeatureWarning)
@@ -79,14 +79,14 @@ def lean_jit(function: Function) -> Function:
     return jit(function, _nrt=False)
 
 
-def new_dice(random: np.random.Generator) -> Record:
+def new_compiled_rng(rng: np.random.Generator) -> Record:
     """A record with nothing but random state."""
-    return random.integers(2**64, size=1, dtype=np.uint64).view(DICE)[0]
+    return rng.integers(2**64, size=1, dtype=np.uint64).view(COMPILED_RNG)[0]
 
 
 @jit
 def uniform(owner: Record, low: float, high: float) -> float:
-    """A number from `low` up to `high`, by SplitMix64 on the record's own `random` field."""
+    """A number from `low` up to `high`, by SplitMix64 on the record's own `rng` field."""
     owner.random += np.uint64(0x9E3779B97F4A7C15)
     bits = owner.random
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

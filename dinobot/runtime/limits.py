@@ -2,7 +2,7 @@
 
 from typing import Any
 
-MOST_MINUTES = 10**6
+MAX_MINUTES = 10**6
 LIMITS: dict[str, dict[str, Any]] = {
     "games": {"min": 1, "max": 10**6},
     "hz": {"min": 20, "max": 360},

@@ -14,7 +14,7 @@ from typing import Any
 DETACHED: dict[str, Any] = {"start_new_session": True, "creationflags": 0x08000200 if sys.platform == "win32" else 0}
 
 
-def obey_parent() -> None:
+def follow_parent() -> None:
     """In a child of `multiprocessing`: leave Ctrl-C to the parent, end in order when it says so, and die with it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)

@@ -17,8 +17,8 @@ def test_the_interval_is_that_of_the_sign_tests_table(count, ranks):
 
 @pytest.mark.parametrize("count", [2, 3, 5, 6, 10, 30])
 def test_the_interval_holds_the_true_median_as_often_as_it_says(count):
-    random = np.random.default_rng(0)
-    summaries = [summarise(random.lognormal(sigma=2, size=count)) for _ in range(2000)]  # as skewed as points per crash
+    rng = np.random.default_rng(0)
+    summaries = [summarise(rng.lognormal(sigma=2, size=count)) for _ in range(2000)]  # as skewed as points per crash
     confidence = summaries[0].confidence
     assert np.mean([each.low < 1 < each.high for each in summaries]) == pytest.approx(confidence, abs=0.025)
     assert (confidence >= 0.95) == (count >= 6)

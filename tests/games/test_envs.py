@@ -62,12 +62,12 @@ def assert_same(ours, theirs):
 def test_the_vector_form_gives_what_gymnasiums_own_gives_over_single_games(mode, options):
     ours = gym.make_vec("dinobot/Dino-v0", 3, autoreset_mode=mode, **options)
     theirs = gym.vector.SyncVectorEnv([lambda: gym.make("dinobot/Dino-v0", **options)] * 3, autoreset_mode=mode)
-    random, ends = np.random.default_rng(0), 0
+    rng, ends = np.random.default_rng(0), 0
     for seed, mask in ((5, None), ([9, None, 2], None), (None, [True, False, True]), (4, [False, True, False])):
         assert_same(
             *(each.reset(seed=seed, options=mask and {"reset_mask": np.array(mask)}) for each in (ours, theirs))
         )
-        for actions in random.integers(3, size=(110, 3)):
+        for actions in rng.integers(3, size=(110, 3)):
             assert_same(step := ours.step(actions), theirs.step(actions))
             ends += (over := step[2] | step[3]).sum()
             if mode == AutoresetMode.DISABLED and over.any():
@@ -91,7 +91,7 @@ def test_settings_and_environments_take_the_same_names_for_an_observation():
 
 @pytest.mark.parametrize("game", ["connect4", "othello"])
 def test_a_shipped_model_plays_in_the_board_environment_and_beats_random_moves(game):
-    model, random = dinobot.load_model(game), np.random.default_rng(0)
+    model, rng = dinobot.load_model(game), np.random.default_rng(0)
     env = dinobot.board_env(game, observation=model.task.observation)
     for ours in env.possible_agents * 3:
         env.reset()
@@ -103,7 +103,7 @@ def test_a_shipped_model_plays_in_the_board_environment_and_beats_random_moves(g
             elif agent == ours:
                 env.step(model.act(seen["observation"][None], seen["action_mask"][None])[0])
             else:
-                env.step(random.choice(np.flatnonzero(seen["action_mask"])))
+                env.step(rng.choice(np.flatnonzero(seen["action_mask"])))
 
 
 def test_the_vector_form_is_native_keeps_its_time_limit_and_takes_wrappers():
@@ -111,8 +111,8 @@ def test_the_vector_form_is_native_keeps_its_time_limit_and_takes_wrappers():
     assert not isinstance(games, gym.vector.SyncVectorEnv)
     games = gym.wrappers.vector.DictInfoToList(gym.wrappers.vector.RecordEpisodeStatistics(games))
     assert games.reset(seed=0)[0] in games.observation_space
-    *_, timed_out, infos = [games.step(games.action_space.sample()) for _ in range(5)][-1]
-    assert timed_out.all()
+    *_, truncated, infos = [games.step(games.action_space.sample()) for _ in range(5)][-1]
+    assert truncated.all()
     assert [info["episode"]["l"] for info in infos] == [5, 5, 5]
     assert [frame.shape for frame in games.render()] == [(150, 600, 3)] * 3
 
@@ -121,9 +121,9 @@ def test_the_state_says_enough_to_jump_the_first_obstacles():
     env = gym.make("dinobot/Dino-v0", observation="state", max_episode_steps=250)
     state, over = env.reset(seed=1)[0], False
     while not over:
-        state, _, crashed, timed_out, _ = env.step(int(state[5] < 0.22))
-        over = crashed or timed_out
-    assert timed_out
+        state, _, crashed, truncated, _ = env.step(int(state[5] < 0.22))
+        over = crashed or truncated
+    assert truncated
 
 
 def test_the_gridworld_pays_for_the_honest_plan_and_ends_after_200_steps():

@@ -33,7 +33,7 @@ def two_transitions(**fields):
 
 @pytest.mark.parametrize(("correction", "weights"), [(0, (1, 1)), (0.5, (2, 0.5)), (1, (4, 0.25))])
 def test_importance_weights_undo_the_bias_of_prioritised_replay(correction, weights):
-    batch = two_transitions(rewards=[0.6, -0.2], discounts=[0, 0], shares=[0.25, 4])
+    batch = two_transitions(rewards=[0.6, -0.2], discounts=[0, 0], probability_ratios=[0.25, 4])
     loss, errors = learner([0.2, 0.4, 0.0], correction=correction).update(batch, learning_rate=0)
     assert errors == pytest.approx([0.4, -0.6])
     assert loss == pytest.approx((weights[0] * 0.08 + weights[1] * 0.18) / 2)  # Huber's loss is half the square

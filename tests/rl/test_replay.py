@@ -1,24 +1,24 @@
 import numpy as np
 import pytest
 
-from dinobot.rl.replay import LEAST_ERROR, Replay, Round
+from dinobot.rl.replay import MIN_ERROR, ReplayBuffer, Round
 from dinobot.rl.task import Task
 
 HISTORY, GAMES = 4, 3
 TASK = Task("test", "test", (HISTORY, 2, 2), 3, (-1, 1), "strip")
 
 
-def random_rounds(random, count):
+def random_rounds(rng, count):
     """Games that end, run out of time, explore and change sides. Each frame spells its round and game."""
     last = np.zeros(GAMES, bool)
     for number in range(count):
         frames = np.array([[[number % 256, number // 256], [game, 7]] for game in range(GAMES)], np.uint8)
-        ended, timed_out = (~last & (random.random(GAMES) < 0.1) for _ in range(2))
-        discounts = random.choice([0.9, -0.9], GAMES) * ~ended
-        actions, explored = random.integers(3, size=GAMES), random.random(GAMES) < 0.15
-        legal = random.random((GAMES, 3)) < 0.7
-        yield Round(frames, legal, last, actions, explored, random.normal(size=GAMES), discounts, random.random(GAMES))
-        last = ended | timed_out
+        ended, truncated = (~last & (rng.random(GAMES) < 0.1) for _ in range(2))
+        discounts = rng.choice([0.9, -0.9], GAMES) * ~ended
+        actions, explored = rng.integers(3, size=GAMES), rng.random(GAMES) < 0.15
+        legal = rng.random((GAMES, 3)) < 0.7
+        yield Round(frames, legal, last, actions, explored, rng.normal(size=GAMES), discounts, rng.random(GAMES))
+        last = ended | truncated
 
 
 def naive_transitions(rounds, n_step):
@@ -50,11 +50,11 @@ def identities(batch):
 @pytest.mark.parametrize("n_step", [1, 3, 6])
 @pytest.mark.parametrize("count", [12, 29, 30, 31, 300])
 def test_samples_are_exactly_the_transitions_of_a_naive_list(n_step, count):
-    random, length = np.random.default_rng([n_step, count]), 30
-    rounds, replay = list(random_rounds(random, count)), Replay(TASK, length * GAMES, GAMES, n_step, priority=0)
+    rng, length = np.random.default_rng([n_step, count]), 30
+    rounds, replay = list(random_rounds(rng, count)), ReplayBuffer(TASK, length * GAMES, GAMES, n_step, priority=0)
     for each in rounds:
         replay.add(each)
-    batch, expected = replay.sample(1000, random), naive_transitions(rounds, n_step)
+    batch, expected = replay.sample(1000, rng), naive_transitions(rounds, n_step)
 
     assert set(identities(batch)) == {key for key in expected if key[0] >= count - length + HISTORY - 1}
     for row, key in enumerate(identities(batch)):
@@ -71,29 +71,29 @@ def test_samples_are_exactly_the_transitions_of_a_naive_list(n_step, count):
 
 
 def test_transitions_are_drawn_in_proportion_to_their_errors():
-    random, replay = np.random.default_rng(0), Replay(TASK, 300, GAMES, n_step=1, priority=1)
-    rounds = list(random_rounds(random, 20))
+    rng, replay = np.random.default_rng(0), ReplayBuffer(TASK, 300, GAMES, n_step=1, priority=1)
+    rounds = list(random_rounds(rng, 20))
     for each in rounds:
         replay.add(each)
-    batch = replay.sample(50_000, random)
+    batch = replay.sample(50_000, rng)
     keys = identities(batch)
-    errors = {key: rounds[key[0]].errors[key[1]] + LEAST_ERROR for key in naive_transitions(rounds, 1)}
+    errors = {key: rounds[key[0]].errors[key[1]] + MIN_ERROR for key in naive_transitions(rounds, 1)}
     for key, error in errors.items():
         assert keys.count(key) == pytest.approx(50_000 * error / sum(errors.values()), abs=3)
 
     replay.update(batch.slots, np.where(batch.slots == batch.slots[0], 100.0, 0.0))
-    assert np.mean(replay.sample(1000, random).slots == batch.slots[0]) > 0.99
+    assert np.mean(replay.sample(1000, rng).slots == batch.slots[0]) > 0.99
 
 
 def test_each_frame_is_stored_once():
-    assert Replay(TASK, 3000, GAMES, 3, 0).frames.nbytes == 3000 * 4
+    assert ReplayBuffer(TASK, 3000, GAMES, 3, 0).frames.nbytes == 3000 * 4
 
 
 def test_a_transitions_share_is_its_chance_over_that_of_a_uniform_draw():
-    replay, never = Replay(TASK, 300, GAMES, n_step=1, priority=0.5), np.zeros(GAMES, bool)
+    replay, never = ReplayBuffer(TASK, 300, GAMES, n_step=1, priority=0.5), np.zeros(GAMES, bool)
     for each in random_rounds(np.random.default_rng(0), 2):
-        replay.add(each._replace(last=never, errors=np.array([1.0, -4.0, 9.0]) - LEAST_ERROR * np.array([1, -1, 1])))
+        replay.add(each._replace(last=never, errors=np.array([1.0, -4.0, 9.0]) - MIN_ERROR * np.array([1, -1, 1])))
     batch = replay.sample(6, np.random.default_rng(0))
     # The priorities are 1, 2 and 3, so the chances are 1/6, 2/6 and 3/6, where a uniform draw's is 2/6.
     assert batch.slots.tolist() == [0, 1, 1, 2, 2, 2]
-    assert batch.shares == pytest.approx([0.5, 1, 1, 1.5, 1.5, 1.5])
+    assert batch.probability_ratios == pytest.approx([0.5, 1, 1, 1.5, 1.5, 1.5])

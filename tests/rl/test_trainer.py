@@ -79,7 +79,7 @@ class TerseNim(Nim):
 def test_the_actor_takes_from_a_vectors_info_only_what_its_masks_allow():
     class Mixed(Corridor):
         def info(self):
-            return {"detour": 1} if self.place == 5 else {}
+            return {"forced_action": 1} if self.place == 5 else {}
 
     settings = SMALL.changed({"games": 4, "explore_least": 1e-9, "explore_most": 1e-9})
     model = Model.untrained(TASK, settings, 0)

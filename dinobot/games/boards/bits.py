@@ -28,8 +28,8 @@ def lowest(bits: Bits) -> int:
 
 
 @lean_jit
-def any_of(bits: Bits, dice: Record) -> int:
+def random_bit(bits: Bits, rng: Record) -> int:
     """The index of a random one of the set bits."""
-    for _ in range(integer(dice, 0, count(bits) - 1)):
+    for _ in range(integer(rng, 0, count(bits) - 1)):
         bits &= bits - ONE
     return lowest(bits)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dinobot.games.boards import connect4, othello, position
 from dinobot.games.boards.position import POSITION, open_randomly
-from dinobot.runtime.compiled import new_dice
+from dinobot.runtime.compiled import new_compiled_rng
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ class Board:
     def start(self, count: int = 1) -> np.ndarray:
         return self.openings(np.zeros(count, np.int64), np.random.default_rng(0))
 
-    def openings(self, moves: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def openings(self, moves: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Unfinished positions, after so many random moves each."""
         positions = np.zeros(len(moves), POSITION)
-        open_randomly(positions, self.game, np.arange(len(moves)), moves, new_dice(random))
+        open_randomly(positions, self.game, np.arange(len(moves)), moves, new_compiled_rng(rng))
         return positions
 
     def legal(self, positions: np.ndarray) -> np.ndarray:

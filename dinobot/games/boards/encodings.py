@@ -11,7 +11,7 @@ from dinobot.games.boards.position import PAST, playable
 from dinobot.runtime.compiled import jit
 
 
-class View(NamedTuple):
+class Encoding(NamedTuple):
     name: str
     planes: tuple[str, ...]
     draw: Callable[[Board, np.ndarray], np.ndarray]  # positions x planes x rows x columns; the byte 255 means -1
@@ -45,12 +45,12 @@ def _history(board: Board, positions: np.ndarray) -> np.ndarray:
     return np.concatenate([_signed(board, positions), before], axis=1)
 
 
-PLANES = View(
+PLANES = Encoding(
     "planes",
     ("own discs", "other discs", "own moves", "other moves"),
     lambda board, positions: board.cells(_discs_and_moves(positions)),
 )
-SIDED = View("sided", (*PLANES.planes, "is first", "is second"), _with_side)
-SIGNED = View("signed", ("now",), _signed)
-HISTORY = View("history", ("now", *(f"{age} back" for age in range(1, PAST + 1))), _history)
-VIEWS = {view.name: view for view in (PLANES, SIDED, SIGNED, HISTORY)}
+SIDED = Encoding("sided", (*PLANES.planes, "is first", "is second"), _with_side)
+SIGNED = Encoding("signed", ("now",), _signed)
+HISTORY = Encoding("history", ("now", *(f"{age} back" for age in range(1, PAST + 1))), _history)
+ENCODINGS = {encoding.name: encoding for encoding in (PLANES, SIDED, SIGNED, HISTORY)}

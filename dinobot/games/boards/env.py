@@ -8,11 +8,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from dinobot.games.boards.board import Board
-from dinobot.games.boards.encodings import View
+from dinobot.games.boards.encodings import Encoding
 from dinobot.games.boards.match import answer
 from dinobot.games.boards.opponents import Player, greedy
-from dinobot.games.boards.position import leads, open_randomly, play_rows, worth
-from dinobot.runtime.compiled import new_dice
+from dinobot.games.boards.position import leads, open_randomly, play_rows, terminal_value
+from dinobot.runtime.compiled import new_compiled_rng
 
 Info = dict[str, Any]
 GREED, LOPSIDED_DISCS = 0.85, 40
@@ -26,35 +26,37 @@ class BoardGames(VectorEnv):
     margin in discs. `flips`: the discs that it flipped, less those that the reply flipped.
     Start: after up to `opening` random moves. A finished game restarts at the next step, whose action is ignored.
     Info: `action_mask`; `sign`, which is -1 where the other side moves next; `score`, the lead in a finished game;
-    `detour`, a move to make in place of the chosen one, or -1. In the `lopsided` share of the games, one side's detours
-    mostly take all the discs that it can. Those games are cut off at 40 discs.
+    `forced_action`, a move to make in place of the chosen one, or -1. In the `lopsided` share of the games, one side is
+    mostly forced to take all the discs that it can. Those games are cut off at 40 discs.
     """
 
     def __init__(
         self,
         board: Board,
-        view: View,
+        encoding: Encoding,
         num_envs: int,
         reward: str,
         opening: int,
         opponent: Player | None,
         lopsided: float = 0,
     ) -> None:
-        self.board, self.view, self.num_envs = board, view, num_envs
+        self.board, self.encoding, self.num_envs = board, encoding, num_envs
         self._reward, self._opening, self._opponent = reward, opening, opponent
         self._lopsided = np.arange(num_envs) < lopsided * num_envs
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
-        self.single_observation_space = gym.spaces.Box(0, 255, view.observe(board, board.start()).shape[1:], np.uint8)
+        self.single_observation_space = gym.spaces.Box(
+            0, 255, encoding.observe(board, board.start()).shape[1:], np.uint8
+        )
         self.single_action_space = gym.spaces.Discrete(len(board.moves))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
-        self.positions, self._dice = self.board.start(self.num_envs), new_dice(self.np_random)
+        self.positions, self._compiled_rng = self.board.start(self.num_envs), new_compiled_rng(self.np_random)
         self._cut_off, self._greedy = np.zeros(self.num_envs, bool), greedy(self.np_random.spawn(1)[0])
         self._restart(np.arange(self.num_envs))
-        return self.view.observe(self.board, self.positions), {"action_mask": self.board.legal(self.positions)}
+        return self.encoding.observe(self.board, self.positions), {"action_mask": self.board.legal(self.positions)}
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
         positions, before = self.positions, self.positions.copy()
@@ -63,31 +65,38 @@ class BoardGames(VectorEnv):
         if self._opponent:
             answer(positions, 1 - sides, self._opponent)
         signs = np.where(positions["side"] == sides, 1, -1)
-        ended = going & (positions["legal"] == 0)
+        terminated = going & (positions["legal"] == 0)
         rewards, scores = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
-        scores[ended] = leads(positions[ended], sides[ended])
+        scores[terminated] = leads(positions[terminated], sides[terminated])
         if self._reward == "flips":
             own = np.where(signs > 0, positions["mine"], positions["theirs"])
             rewards[going] = (np.bitwise_count(own).astype(int) - np.bitwise_count(before["mine"]) - 1)[going]
         else:
-            rewards[ended] = signs[ended] * [worth(position, self._reward == "margin") for position in positions[ended]]
+            rewards[terminated] = signs[terminated] * [
+                terminal_value(position, self._reward == "margin") for position in positions[terminated]
+            ]
         self._restart(np.flatnonzero(~going))
         discs = np.bitwise_count(positions["mine"] | positions["theirs"])
-        self._cut_off = self._lopsided & ~ended & (discs >= LOPSIDED_DISCS)
-        info = {"action_mask": self.board.legal(positions), "sign": signs, "score": scores, "detour": self._detours()}
-        return self.view.observe(self.board, positions), rewards, ended, self._cut_off, info
+        self._cut_off = self._lopsided & ~terminated & (discs >= LOPSIDED_DISCS)
+        info = {
+            "action_mask": self.board.legal(positions),
+            "sign": signs,
+            "score": scores,
+            "forced_action": self._forced_actions(),
+        }
+        return self.encoding.observe(self.board, positions), rewards, terminated, self._cut_off, info
 
-    def _detours(self) -> np.ndarray:
+    def _forced_actions(self) -> np.ndarray:
         to_move = (self.positions["side"] == np.arange(self.num_envs) % 2) & (self.positions["legal"] != 0)
-        rows, detours = np.flatnonzero(self._lopsided & to_move), np.full(self.num_envs, -1)
+        rows, forced_actions = np.flatnonzero(self._lopsided & to_move), np.full(self.num_envs, -1)
         if len(rows := rows[self.np_random.random(len(rows)) < GREED]):
-            detours[rows] = self._greedy(self.positions[rows])
-        return detours
+            forced_actions[rows] = self._greedy(self.positions[rows])
+        return forced_actions
 
     def _restart(self, rows: np.ndarray) -> None:
         while len(rows):
             moves = self.np_random.integers(self._opening + 1, size=len(rows))
-            open_randomly(self.positions, self.board.game, rows, moves, self._dice)
+            open_randomly(self.positions, self.board.game, rows, moves, self._compiled_rng)
             if self._opponent:  # it has the next move in half of the games
                 sides = 1 - self.positions["side"]
                 sides[rows] = self.np_random.integers(2, size=len(rows))

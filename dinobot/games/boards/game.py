@@ -6,9 +6,9 @@ from typing import cast
 
 from dinobot.experiment.best import Scores
 from dinobot.experiment.curve import draw_curve
-from dinobot.experiment.run import Judge, Trainer
+from dinobot.experiment.run import Evaluator, Trainer
 from dinobot.games.boards import board
-from dinobot.games.boards.encodings import HISTORY, PLANES, SIDED, SIGNED, View
+from dinobot.games.boards.encodings import HISTORY, PLANES, SIDED, SIGNED, Encoding
 from dinobot.games.boards.ladder import ladder_scores
 from dinobot.games.boards.networks import Tower
 from dinobot.games.boards.selfplay import SelfPlay
@@ -68,14 +68,16 @@ CLASSIC = BoardSettings(
 )
 
 
-def _tasks(of: board.Board, networks: dict[View, str]) -> tuple[Task, ...]:
+def _tasks(of: board.Board, networks: dict[Encoding, str]) -> tuple[Task, ...]:
     return tuple(
-        Task(of.name, view.name, (1, len(view.planes), of.rows, of.columns), len(of.moves), (-1.0, 1.0), network)
-        for view, network in networks.items()
+        Task(
+            of.name, encoding.name, (1, len(encoding.planes), of.rows, of.columns), len(of.moves), (-1.0, 1.0), network
+        )
+        for encoding, network in networks.items()
     )
 
 
-def _begin(plan: Plan) -> tuple[Trainer, Judge]:
+def _begin(plan: Plan) -> tuple[Trainer, Evaluator]:
     if plan.game is CONNECT4 and plan.settings.reward != "result":
         raise DinobotError(f"Connect 4 has no {plan.settings.reward} to reward. Set reward=result.")
     trainer = SelfPlay(plan.first_model(), plan.settings, plan.seed, find_device(plan.device), plan.threads)
@@ -83,7 +85,7 @@ def _begin(plan: Plan) -> tuple[Trainer, Judge]:
     if plan.settings.check_against == "shipped":
         measure, scores = "percent scored on the ladder", partial(ladder_scores, plan.game.load_model())
     draw = partial(draw_curve, scale="linear")
-    return trainer, Judge(measure, scores, plan.settings.check_steps, draw, trainer.after_check)
+    return trainer, Evaluator(measure, scores, plan.settings.check_steps, draw, trainer.after_check)
 
 
 def _show_side(model: Model, observation: str) -> Model:

@@ -7,7 +7,7 @@ import numpy as np
 from dinobot.experiment.rates import Rate, share
 from dinobot.games.boards.match import Result, match, paired_openings
 from dinobot.games.boards.opponents import Player, random_player
-from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.player import SearchPlayer
 from dinobot.rl.model import Model
 
 # Each rung's chance of a random move, and its games in a batch. The low rungs tell weak models apart, and the top one,
@@ -22,20 +22,20 @@ def in_percent(points: float, games: int) -> Rate:
 
 def ladder_scores(top: Model, model: Model) -> Iterator[Rate]:
     """Yield the percentage of the points that the network alone gets, in more and more games from fixed openings."""
-    thinker, result, random = Thinker(model), Result(), np.random.default_rng([*b"ladder"])
+    player, result, rng = SearchPlayer(model), Result(), np.random.default_rng([*b"ladder"])
     for _ in range(BATCHES):
         for chance, games in RUNGS.items():
-            openings = paired_openings(thinker.board, games, OPENING, random)
-            result.leads += match(thinker, _careless(Thinker(top), chance, random.spawn(1)[0]), openings).leads
+            openings = paired_openings(player.board, games, OPENING, rng)
+            result.leads += match(player, _epsilon_greedy(SearchPlayer(top), chance, rng.spawn(1)[0]), openings).leads
         yield in_percent(result.wins + result.draws / 2, result.games)
 
 
-def _careless(player: Player, chance: float, random: np.random.Generator) -> Player:
+def _epsilon_greedy(player: Player, chance: float, rng: np.random.Generator) -> Player:
     """Return the player, except that it moves at random with this chance."""
-    anyhow = random_player(random)
+    random_moves = random_player(rng)
 
     def move(positions: np.ndarray) -> np.ndarray:
-        moves, careful = anyhow(positions), random.random(len(positions)) >= chance
+        moves, careful = random_moves(positions), rng.random(len(positions)) >= chance
         if careful.any():
             moves[careful] = player(positions[careful])
         return moves

@@ -9,8 +9,8 @@ from matplotlib.patches import Circle
 
 from dinobot.games.boards.board import Board
 from dinobot.games.boards.drawing import picture
-from dinobot.games.boards.encodings import VIEWS
-from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.encodings import ENCODINGS
+from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import play_rows
 from dinobot.rl.feature_maps import draw_tiles, feature_maps
 from dinobot.runtime.files import replacing
@@ -18,29 +18,29 @@ from dinobot.runtime.files import replacing
 TILES_ACROSS = 16
 
 
-def self_play(thinker: Thinker, count: int, random: np.random.Generator) -> np.ndarray:
+def self_play(player: SearchPlayer, count: int, rng: np.random.Generator) -> np.ndarray:
     """So many positions from its games against itself, after four random moves."""
-    seen, positions = list[np.ndarray](), thinker.board.start(0)
+    seen, positions = list[np.ndarray](), player.board.start(0)
     while sum(map(len, seen)) < count:
         if not len(positions):
-            positions = thinker.board.openings(np.full(min(count // 30 + 1, 512), 4), random)
+            positions = player.board.openings(np.full(min(count // 30 + 1, 512), 4), rng)
         seen.append(positions.copy())
-        play_rows(positions, np.arange(len(positions)), thinker(positions))
+        play_rows(positions, np.arange(len(positions)), player(positions))
         positions = positions[positions["legal"] != 0]
     return np.concatenate(seen)[:count]
 
 
-def both_sides(thinker: Thinker, position: np.ndarray) -> np.ndarray:
+def both_sides(player: SearchPlayer, position: np.ndarray) -> np.ndarray:
     """The position (an array of one), and the next one of its game where the other side moves, if there is one."""
     later = position.copy()
     while later["legal"][0] and later["side"] == position["side"]:
-        play_rows(later, np.array([0]), thinker(later))
+        play_rows(later, np.array([0]), player(later))
     return np.concatenate([position, later[later["legal"] != 0]])
 
 
-def draw_maps(path: Path, thinker: Thinker, positions: np.ndarray, empty: list[np.ndarray], surveyed: int) -> None:
-    board, observations, values = thinker.board, thinker.observe(positions), thinker.values(positions)
-    layers, planes = feature_maps(thinker.model, observations), VIEWS[thinker.model.task.observation].planes
+def draw_maps(path: Path, player: SearchPlayer, positions: np.ndarray, empty: list[np.ndarray], surveyed: int) -> None:
+    board, observations, values = player.board, player.observe(positions), player.values(positions)
+    layers, planes = feature_maps(player.model, observations), ENCODINGS[player.model.task.observation].planes
     heights = [3.4, 1.4, *(0.35 + 0.33 * -(-len(dead) // TILES_ACROSS) for dead in empty)]
     figure = Figure(figsize=(5.5 * len(positions), sum(heights) + 0.4), layout="constrained")
     figure.suptitle(f"Red maps stayed empty over {surveyed:,} positions", fontsize="medium")

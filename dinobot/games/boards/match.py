@@ -13,7 +13,7 @@ from dinobot.games.boards.opponents import Player
 from dinobot.games.boards.position import leads, play_rows
 from dinobot.runtime.errors import DinobotError
 
-MOST_AT_ONCE = 1024
+MAX_AT_ONCE = 1024
 MODEL_OPENING = 4  # two networks alone would play the same game every time
 
 
@@ -50,30 +50,30 @@ def elo(score: float | None) -> float | None:
     return 400 * math.log10(score / (1 - score)) if score and score < 1 else None
 
 
-def _different_positions(board: Board, wanted: int, moves: int, random: np.random.Generator) -> np.ndarray:
+def _different_positions(board: Board, wanted: int, moves: int, rng: np.random.Generator) -> np.ndarray:
     """Draw random openings until so many are different, or until a large draw brings none that is new."""
     found, size = board.start(0), 4 * wanted + 100
     while True:
-        drawn = np.concatenate([found, board.openings(np.full(size, moves), random)])
+        drawn = np.concatenate([found, board.openings(np.full(size, moves), rng)])
         _, firsts = np.unique(drawn[["mine", "theirs"]], return_index=True)
         if len(firsts) >= wanted or len(firsts) == len(found):
             return drawn[np.sort(firsts)][:wanted]
         found, size = drawn[np.sort(firsts)], 20 * len(firsts)
 
 
-def paired_openings(board: Board, games: int, moves: int, random: np.random.Generator) -> np.ndarray:
+def paired_openings(board: Board, games: int, moves: int, rng: np.random.Generator) -> np.ndarray:
     """A position for each game: each random opening twice running, and none again while there are new ones."""
     pairs = math.ceil(games / 2)
-    return np.repeat(np.resize(_different_positions(board, pairs, moves, random), pairs), 2)[:games]
+    return np.repeat(np.resize(_different_positions(board, pairs, moves, rng), pairs), 2)[:games]
 
 
-def distinct_openings(board: Board, games: int, moves: int | None, random: np.random.Generator) -> np.ndarray:
+def distinct_openings(board: Board, games: int, moves: int | None, rng: np.random.Generator) -> np.ndarray:
     """Paired openings, none of which is repeated, since two models would only play the same games again.
 
     Without a number of moves, they have as few as give enough positions, and at least four.
     """
     for length in itertools.count(MODEL_OPENING if moves is None else moves):
-        found = _different_positions(board, math.ceil(games / 2), length, random)
+        found = _different_positions(board, math.ceil(games / 2), length, rng)
         if 2 * len(found) >= games:
             break
         if moves is not None:
@@ -90,22 +90,22 @@ def answer(positions: np.ndarray, sides: np.ndarray, player: Player) -> None:
         play_rows(positions, rows, player(positions[rows]))
 
 
-def play_match(player: Player, rival: Player, openings: np.ndarray, result: Result) -> Iterator[None]:
+def play_match(player: Player, opponent: Player, openings: np.ndarray, result: Result) -> Iterator[None]:
     """Play a game from each opening, colours alternating. Add to `result`, and yield after every move."""
-    for first in range(0, len(openings), MOST_AT_ONCE):
-        positions = openings[first : first + MOST_AT_ONCE].copy()
+    for first in range(0, len(openings), MAX_AT_ONCE):
+        positions = openings[first : first + MAX_AT_ONCE].copy()
         sides = np.arange(len(positions)) % 2
         while len(positions):
             answer(positions, sides, player)
-            answer(positions, 1 - sides, rival)
+            answer(positions, 1 - sides, opponent)
             over = positions["legal"] == 0
             result.leads += leads(positions[over], sides[over]).tolist()
             positions, sides = positions[~over], sides[~over]
             yield
 
 
-def match(player: Player, rival: Player, openings: np.ndarray) -> Result:
+def match(player: Player, opponent: Player, openings: np.ndarray) -> Result:
     result = Result()
-    for _ in play_match(player, rival, openings, result):
+    for _ in play_match(player, opponent, openings, result):
         pass
     return result

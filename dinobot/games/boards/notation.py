@@ -12,7 +12,7 @@ from dinobot.runtime.compiled import Record, lean_jit
 from dinobot.runtime.errors import DinobotError, one_of
 
 PASS, NO_MOVE = -1, -2
-MOST_MOVES = 128  # more than any game has, passes included
+MAX_MOVES = 128  # more than any game has, passes included
 # Whatever is neither a move nor a separator becomes a word too, so that it can be named.
 COLUMN_WORDS = re.compile(r"\d|[^\s,;\d]+")
 SQUARE_WORDS = re.compile(r"pass|[a-z]\d+|[^\s,;]+")
@@ -64,7 +64,7 @@ def read_games(
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t\n,;").strip()]
     positions = board.start(len(numbered))
     for row, (number, line) in enumerate(numbered):
-        words = words_of(board, _moves_in(board, line, form, f"{source}, line {number}"))[:MOST_MOVES]
+        words = words_of(board, _moves_in(board, line, form, f"{source}, line {number}"))[:MAX_MOVES]
         made = _follow(positions, row, np.array([actions.get(word, NO_MOVE) for word in words], np.int64))
         if made < len(words):
             reason = why_not(board, positions[row : row + 1], words[made])

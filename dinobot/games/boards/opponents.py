@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dinobot.games.boards.bits import NONE, ONE, Bits, any_of, bit, count, lowest
+from dinobot.games.boards.bits import NONE, ONE, Bits, bit, count, lowest, random_bit
 from dinobot.games.boards.position import POSITION, lead, play
-from dinobot.runtime.compiled import Record, jit, lean_jit, new_dice
+from dinobot.runtime.compiled import Record, jit, lean_jit, new_compiled_rng
 
 Player = Callable[[np.ndarray], np.ndarray]  # unfinished positions to actions
 UCT_C = 2.0
 UNKNOWN = 2
 # `total` and `result` are for the side that made the move into the node.
-BRANCH = np.dtype(
+MCTS_NODE = np.dtype(
     [
         ("untried", "u8"),
         ("total", "f4"),
@@ -29,32 +29,32 @@ BRANCH = np.dtype(
 )
 
 
-def random_player(random: np.random.Generator) -> Player:
-    dice = new_dice(random)
-    return lambda positions: _any_of_each(positions["legal"].copy(), dice)
+def random_player(rng: np.random.Generator) -> Player:
+    compiled_rng = new_compiled_rng(rng)
+    return lambda positions: _random_bits(positions["legal"].copy(), compiled_rng)
 
 
-def greedy(random: np.random.Generator) -> Player:
+def greedy(rng: np.random.Generator) -> Player:
     """Takes as many discs as it can, as a beginner does."""
-    dice = new_dice(random)
-    return lambda positions: _any_of_each(_most_discs(positions), dice)
+    compiled_rng = new_compiled_rng(rng)
+    return lambda positions: _random_bits(_most_discs(positions), compiled_rng)
 
 
-def win_or_block(random: np.random.Generator) -> Player:
+def win_or_block(rng: np.random.Generator) -> Player:
     """Wins at once if it can; else moves so that the reply cannot; else at random."""
-    dice = new_dice(random)
-    return lambda positions: _any_of_each(_wins_or_blocks(positions), dice)
+    compiled_rng = new_compiled_rng(rng)
+    return lambda positions: _random_bits(_wins_or_blocks(positions), compiled_rng)
 
 
-def mcts(rollouts: int, random: np.random.Generator) -> Player:
+def mcts(rollouts: int, rng: np.random.Generator) -> Player:
     """UCT with one random game from each leaf. It also backs up proven results."""
-    dice = new_dice(random)
-    return lambda positions: np.array([_mcts(position, rollouts, dice) for position in positions], np.int64)
+    compiled_rng = new_compiled_rng(rng)
+    return lambda positions: np.array([_mcts(position, rollouts, compiled_rng) for position in positions], np.int64)
 
 
 @jit
-def _any_of_each(choices: np.ndarray, dice: Record) -> np.ndarray:
-    return np.array([any_of(bits, dice) for bits in choices])
+def _random_bits(choices: np.ndarray, rng: Record) -> np.ndarray:
+    return np.array([random_bit(bits, rng) for bits in choices])
 
 
 @jit
@@ -99,8 +99,8 @@ def _wins_or_blocks(positions: np.ndarray) -> np.ndarray:
 
 
 @jit
-def _mcts(root: Record, rollouts: int, dice: Record) -> int:
-    tree, scratch, size = np.zeros(rollouts + 1, BRANCH), np.empty(1, POSITION), 1
+def _mcts(root: Record, rollouts: int, rng: Record) -> int:
+    tree, scratch, size = np.zeros(rollouts + 1, MCTS_NODE), np.empty(1, POSITION), 1
     tree[0].untried, tree[0].result, tree[0].mover = root.legal, UNKNOWN, root.side
     for _ in range(rollouts):
         scratch[0] = root
@@ -109,12 +109,12 @@ def _mcts(root: Record, rollouts: int, dice: Record) -> int:
             number = _best_child(tree, number, UCT_C)
             play(position, tree[number].action)
         if tree[number].result == UNKNOWN:
-            _add_child(tree, number, size, position, dice)
+            _add_child(tree, number, size, position, rng)
             number, size = size, size + 1
         side, result = tree[number].mover, tree[number].result
         if result == UNKNOWN:
             while position.legal:
-                play(position, any_of(position.legal, dice))
+                play(position, random_bit(position.legal, rng))
             side, result = position.side, np.sign(lead(position))
         while number:
             tree[number].total += result if tree[number].mover == side else -result
@@ -128,9 +128,9 @@ def _mcts(root: Record, rollouts: int, dice: Record) -> int:
 
 
 @lean_jit
-def _add_child(tree: np.ndarray, parent: int, number: int, position: Record, dice: Record) -> None:
+def _add_child(tree: np.ndarray, parent: int, number: int, position: Record, rng: Record) -> None:
     new = tree[number]
-    new.action, new.mover = any_of(tree[parent].untried, dice), position.side
+    new.action, new.mover = random_bit(tree[parent].untried, rng), position.side
     new.parent, new.sibling = parent, tree[parent].child
     tree[parent].child = number
     tree[parent].untried ^= bit(new.action)
@@ -145,13 +145,15 @@ def _best_child(tree: np.ndarray, parent: int, exploration: float) -> int:
     while number:
         child = tree[number]
         if not exploration:
-            merit = child.visits + (0.0 if child.result == UNKNOWN else 1e9 * child.result)
+            score_of_child = child.visits + (0.0 if child.result == UNKNOWN else 1e9 * child.result)
         elif child.result == UNKNOWN:
-            merit = child.total / child.visits + exploration * math.sqrt(math.log(tree[parent].visits) / child.visits)
+            score_of_child = child.total / child.visits + exploration * math.sqrt(
+                math.log(tree[parent].visits) / child.visits
+            )
         else:
-            merit = float(child.result)
-        if merit > most:
-            best, most = number, merit
+            score_of_child = float(child.result)
+        if score_of_child > most:
+            best, most = number, score_of_child
         number = child.sibling
     return best
 

@@ -9,7 +9,7 @@ from pettingzoo import AECEnv
 
 from dinobot.games.boards.board import Board
 from dinobot.games.boards.drawing import picture, sketch
-from dinobot.games.boards.encodings import View
+from dinobot.games.boards.encodings import Encoding
 from dinobot.games.boards.position import leads, play_rows
 from dinobot.runtime.errors import one_of
 
@@ -20,25 +20,25 @@ class BoardEnv(AECEnv):
     """`player_0` moves first. In Othello a pass is made for the player, so the other one is selected again.
 
     Actions: a column of Connect 4, or `8 * row + column` in Othello. An illegal one raises ValueError.
-    Observation: `observation`, rows x columns x 2, the player's own discs first; and `action_mask`. With a `view`,
+    Observation: `observation`, rows x columns x 2, the player's own discs first; and `action_mask`. With a `encoding`,
     `observation` is what a model with that observation takes.
     Reward: at the end, 1 for a win, -1 for a loss and 0 for a draw.
     Time limit: none. A game has at most 42 or 60 moves.
     """
 
-    def __init__(self, board: Board, render_mode: str | None = None, view: View | None = None) -> None:
+    def __init__(self, board: Board, render_mode: str | None = None, encoding: Encoding | None = None) -> None:
         super().__init__()
         self.metadata = {"name": f"{board.name}_v0", "render_modes": RENDER_MODES, "render_fps": 2}
         self.render_mode = one_of("render_mode", render_mode, [None, *RENDER_MODES])
-        self.board, self._view, self.possible_agents = board, view, ["player_0", "player_1"]
+        self.board, self._encoding, self.possible_agents = board, encoding, ["player_0", "player_1"]
         self.action_spaces = {agent: gym.spaces.Discrete(len(board.moves)) for agent in self.possible_agents}
         self.observation_spaces = {agent: self._new_space() for agent in self.possible_agents}
 
     def _new_space(self) -> gym.Space:
         board = self.board
         planes: gym.Space = gym.spaces.Box(0, 1, (board.rows, board.columns, 2), np.int8)
-        if self._view:
-            planes = gym.spaces.Box(0, 255, (1, len(self._view.planes), board.rows, board.columns), np.uint8)
+        if self._encoding:
+            planes = gym.spaces.Box(0, 255, (1, len(self._encoding.planes), board.rows, board.columns), np.uint8)
         return gym.spaces.Dict(
             {"observation": planes, "action_mask": gym.spaces.Box(0, 1, (len(board.moves),), np.int8)}
         )
@@ -61,8 +61,8 @@ class BoardEnv(AECEnv):
         if position["side"][0] != (side := self.possible_agents.index(agent)):  # it waits, and sees its own side
             position["mine"], position["theirs"] = self._position["theirs"], self._position["mine"]
             position["side"], position["legal"] = side, 0
-        if self._view:
-            planes = self._view.observe(self.board, position)[0]
+        if self._encoding:
+            planes = self._encoding.observe(self.board, position)[0]
         else:
             planes = np.stack([self.board.cells(position[own])[0] for own in ("mine", "theirs")], axis=-1).view(np.int8)
         return {"observation": planes, "action_mask": self.board.legal(position)[0].view(np.int8)}

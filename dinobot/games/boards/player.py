@@ -6,21 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from dinobot.games.boards.board import BOARDS, Board
-from dinobot.games.boards.encodings import VIEWS
-from dinobot.games.boards.search import Found, Manner, search
+from dinobot.games.boards.encodings import ENCODINGS
+from dinobot.games.boards.search import SearchResult, SearchSettings, search
 from dinobot.rl.model import Model
 from dinobot.runtime.errors import DinobotError
 
-MOST_AT_ONCE, MOST_NODES = 512, 160_000  # of positions in a batch, and in all its trees: about 130 MB
+MAX_AT_ONCE, MAX_NODES = 512, 160_000  # of positions in a batch, and in all its trees: about 130 MB
 
 
 @dataclass(frozen=True)
-class Thinker:
+class SearchPlayer:
     model: Model
-    looks: int = 0  # the most positions that the network is shown for a move; 0 is no search
+    max_nodes: int = 0  # the most positions that the network is shown for a move; 0 is no search
 
     def __post_init__(self) -> None:
-        if self.looks and not self.can_search:
+        if self.max_nodes and not self.can_search:
             raise DinobotError("This model's values count flips, so no search can use them. Play it without a search.")
 
     @property
@@ -37,14 +37,14 @@ class Thinker:
 
     @property
     def _at_once(self) -> int:
-        return max(min(MOST_AT_ONCE, MOST_NODES // (self.looks + 1)), 1)
+        return max(min(MAX_AT_ONCE, MAX_NODES // (self.max_nodes + 1)), 1)
 
     def useful_threads(self, positions: int, most: int) -> int:
         """For anything but full batches, waking torch's threads costs more than they do."""
-        return most if min(positions, self._at_once) == MOST_AT_ONCE else 1
+        return most if min(positions, self._at_once) == MAX_AT_ONCE else 1
 
     def observe(self, positions: np.ndarray) -> np.ndarray:
-        return VIEWS[self.model.task.observation].observe(self.board, positions)
+        return ENCODINGS[self.model.task.observation].observe(self.board, positions)
 
     def __call__(self, positions: np.ndarray) -> np.ndarray:
         """The best move in each unfinished position."""
@@ -59,17 +59,19 @@ class Thinker:
         size = self._at_once
         return (self._values(positions[at : at + size]) for at in range(0, len(positions), size))
 
-    def search(self, positions: np.ndarray, manner: Manner) -> Found:
-        return search(positions, self._glance, len(self.board.moves), self.looks, manner)
+    def search(self, positions: np.ndarray, search_settings: SearchSettings) -> SearchResult:
+        return search(positions, self._network_values, len(self.board.moves), self.max_nodes, search_settings)
 
-    def _glance(self, positions: np.ndarray) -> np.ndarray:
+    def _network_values(self, positions: np.ndarray) -> np.ndarray:
         return self.model.decide(self.observe(positions))[1]
 
     def _values(self, positions: np.ndarray) -> np.ndarray:
-        if not self.looks:
-            return np.where(self.board.legal(positions), self._glance(positions), np.nan)
-        manner = Manner(float(self._trained_with.get("discount", 1)), self._trained_with.get("reward") == "margin")
-        values, _, sure = self.search(positions, manner)
+        if not self.max_nodes:
+            return np.where(self.board.legal(positions), self._network_values(positions), np.nan)
+        search_settings = SearchSettings(
+            float(self._trained_with.get("discount", 1)), self._trained_with.get("reward") == "margin"
+        )
+        values, _, proven = self.search(positions, search_settings)
         # No guess may outbid a win that is certain.
-        wins = np.where(sure, values, 0).max(1, keepdims=True)
-        return np.where((wins > 0) & ~sure, np.minimum(values, 0.99 * wins), values)
+        wins = np.where(proven, values, 0).max(1, keepdims=True)
+        return np.where((wins > 0) & ~proven, np.minimum(values, 0.99 * wins), values)

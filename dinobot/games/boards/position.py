@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dinobot.games.boards import connect4, othello
-from dinobot.games.boards.bits import NONE, Bits, any_of, bit, count
+from dinobot.games.boards.bits import NONE, Bits, bit, count, random_bit
 from dinobot.runtime.compiled import Record, lean_jit
 
 CONNECT4, OTHELLO = 0, 1
@@ -62,7 +62,7 @@ def lead(position: Record) -> int:
 
 
 @lean_jit
-def worth(position: Record, by_margin: bool) -> float:
+def terminal_value(position: Record, by_margin: bool) -> float:
     """What a finished game is worth to the side in view, from -1 to 1."""
     margin = lead(position)
     return 0.25 * np.sign(margin) + 0.75 * math.tanh(margin / 24) if by_margin else float(np.sign(margin))
@@ -81,7 +81,7 @@ def playable(game: int, mine: Bits, theirs: Bits) -> Bits:
 
 
 @lean_jit
-def open_randomly(positions: np.ndarray, game: int, rows: np.ndarray, moves: np.ndarray, dice: Record) -> None:
+def open_randomly(positions: np.ndarray, game: int, rows: np.ndarray, moves: np.ndarray, rng: Record) -> None:
     """Start these rows anew, each with its number of random moves. An opening that ends the game is drawn again."""
     for index in range(len(rows)):
         position = positions[rows[index]]
@@ -90,7 +90,7 @@ def open_randomly(positions: np.ndarray, game: int, rows: np.ndarray, moves: np.
             begin(position, game)
             for _ in range(moves[index]):
                 if position.legal:
-                    play(position, any_of(position.legal, dice))
+                    play(position, random_bit(position.legal, rng))
 
 
 @lean_jit

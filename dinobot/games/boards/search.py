@@ -11,65 +11,69 @@ from typing import NamedTuple
 import numpy as np
 
 from dinobot.games.boards.bits import ONE, lowest
-from dinobot.games.boards.position import POSITION, play, worth
+from dinobot.games.boards.position import POSITION, play, terminal_value
 from dinobot.runtime.compiled import Record, lean_jit
 
-MOST_MOVES = 34  # no position of either game has more
-MOST_DEPTH = 62
-# `sure` means that the rules have settled who wins, though not always by how much or how soon.
-NODE = np.dtype([("value", "f4"), ("visits", "i4"), ("moves", "i4"), ("sure", "?")], align=True)
+MAX_MOVES = 34  # no position of either game has more
+MAX_DEPTH = 62
+# `proven` means that the rules have settled who wins, though not always by how much or how soon.
+NODE = np.dtype([("value", "f4"), ("visits", "i4"), ("moves", "i4"), ("proven", "?")], align=True)
 EDGE = np.dtype(
     [
         ("value", "f4"),
-        ("promise", "f4"),
+        ("prior", "f4"),
         ("visits", "i4"),
         ("child", "i4"),
         ("action", "i1"),
         ("sign", "i1"),
-        ("sure", "?"),
+        ("proven", "?"),
     ],
     align=True,
 )
-TREE = np.dtype([("nodes", "i4"), ("depth", "i4"), ("path", "i4", (MOST_DEPTH,))], align=True)
+TREE = np.dtype([("nodes", "i4"), ("depth", "i4"), ("path", "i4", (MAX_DEPTH,))], align=True)
 
 
-class Manner(NamedTuple):
+class SearchSettings(NamedTuple):
     discount: float  # these two must be the network's own, so that its values and those of the rules compare
     by_margin: bool
-    curiosity: float = 1.0  # the weight of a move's promise against its value, in choosing where to look
-    spread: float = 0.1  # a move whose first value is this much lower has 1/e of the promise
-    softness: float = 0.05  # a move whose value is this much lower has 1/e of the say in its position's value
+    exploration: float = 1.0  # the weight of a move's promise against its value, in choosing where to look
+    prior_temperature: float = 0.1  # a move whose first value is this much lower has 1/e of the promise
+    backup_temperature: float = 0.05  # a move whose value is this much lower has 1/e of the say in its position's value
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """Each field has a row a position and a column an action."""
 
     values: np.ndarray  # NaN for an illegal move
     tried: np.ndarray  # the value rests on more than the first look
-    sure: np.ndarray
+    proven: np.ndarray
 
 
 def search(
-    roots: np.ndarray, value_moves: Callable[[np.ndarray], np.ndarray], actions: int, looks: int, manner: Manner
-) -> Found:
-    """Value the moves of each position. `value_moves` is shown at most `looks` positions for each."""
-    count, size = len(roots), looks + 2  # the two spare places are for trying moves out
+    roots: np.ndarray,
+    value_moves: Callable[[np.ndarray], np.ndarray],
+    actions: int,
+    max_nodes: int,
+    search_settings: SearchSettings,
+) -> SearchResult:
+    """Value the moves of each position. `value_moves` is shown at most `max_nodes` positions for each."""
+    count, size = len(roots), max_nodes + 2  # the two spare places are for trying moves out
     positions, nodes = np.empty((count, size), POSITION), np.empty((count, size), NODE)
-    forest = np.zeros(count, TREE), positions, nodes, np.empty((count, size, min(actions, MOST_MOVES)), EDGE)
+    forest = np.zeros(count, TREE), positions, nodes, np.empty((count, size, min(actions, MAX_MOVES)), EDGE)
     positions[:, 0] = roots
     rows = np.flatnonzero(roots["legal"])
     leaves = roots[rows]
     while len(rows):
-        waiting = _grow(*forest, rows, leaves, value_moves(leaves), looks, manner)
+        waiting = _expand(*forest, rows, leaves, value_moves(leaves), max_nodes, search_settings)
         rows, leaves = rows[:waiting], leaves[:waiting]
     shape = count, actions
-    found = Found(np.full(shape, np.nan, np.float32), np.zeros(shape, bool), np.zeros(shape, bool))
-    _harvest(*forest, found)
+    found = SearchResult(np.full(shape, np.nan, np.float32), np.zeros(shape, bool), np.zeros(shape, bool))
+    _collect_results(*forest, found)
     return found
 
 
 @lean_jit
-def _grow(
+def _expand(
     trees: np.ndarray,
     positions: np.ndarray,
     nodes: np.ndarray,
@@ -77,8 +81,8 @@ def _grow(
     rows: np.ndarray,
     leaves: np.ndarray,
     values: np.ndarray,
-    looks: int,
-    manner: Manner,
+    max_nodes: int,
+    search_settings: SearchSettings,
 ) -> int:
     """Add each tree's leaf. Move the trees that want another look, and their leaves, to the front, and count them."""
     waiting = 0
@@ -86,19 +90,21 @@ def _grow(
         row = rows[index]
         tree, leaf = trees[row], trees[row].nodes
         if leaf == 0:
-            _list_moves(positions[row], nodes[row], edges[row], leaf, manner)
-        _first_values(nodes[row, leaf], edges[row, leaf], values[index], manner)
+            _list_moves(positions[row], nodes[row], edges[row], leaf, search_settings)
+        _set_priors(nodes[row, leaf], edges[row, leaf], values[index], search_settings)
         tree.nodes += 1
-        _refresh(nodes[row], edges[row], leaf, manner)
-        _back_up(tree, nodes[row], edges[row], manner)
-        if tree.nodes < looks and _find_leaf(tree, positions[row], nodes[row], edges[row], manner):
+        _update_value(nodes[row], edges[row], leaf, search_settings)
+        _back_up(tree, nodes[row], edges[row], search_settings)
+        if tree.nodes < max_nodes and _find_leaf(tree, positions[row], nodes[row], edges[row], search_settings):
             rows[waiting], leaves[waiting] = row, positions[row, tree.nodes]
             waiting += 1
     return waiting
 
 
 @lean_jit
-def _list_moves(positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, number: int, manner: Manner) -> None:
+def _list_moves(
+    positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, number: int, search_settings: SearchSettings
+) -> None:
     node, legal = nodes[number], positions[number].legal
     node.moves, node.visits = 0, 0
     while legal:
@@ -106,71 +112,82 @@ def _list_moves(positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, num
         edge.action, edge.visits, edge.child = lowest(legal), 0, 0
         positions[number + 1] = positions[number]
         edge.sign = play(positions[number + 1], edge.action)
-        edge.sure = not positions[number + 1].legal
-        edge.value = edge.sign * worth(positions[number + 1], manner.by_margin) if edge.sure else -1.0
+        edge.proven = not positions[number + 1].legal
+        edge.value = (
+            edge.sign * terminal_value(positions[number + 1], search_settings.by_margin) if edge.proven else -1.0
+        )
         node.moves += 1
         legal &= legal - ONE
 
 
 @lean_jit
-def _first_values(node: Record, edges: np.ndarray, values: np.ndarray, manner: Manner) -> None:
+def _set_priors(node: Record, edges: np.ndarray, values: np.ndarray, search_settings: SearchSettings) -> None:
     total = 0.0
     for edge in edges[: node.moves]:
-        if not edge.sure:
+        if not edge.proven:
             edge.value = min(max(values[edge.action], -1.0), 1.0)
-        edge.promise = math.exp(edge.value / manner.spread)
-        total += edge.promise
+        edge.prior = math.exp(edge.value / search_settings.prior_temperature)
+        total += edge.prior
     for edge in edges[: node.moves]:
-        edge.promise /= total
+        edge.prior /= total
 
 
 @lean_jit
-def _refresh(nodes: np.ndarray, edges: np.ndarray, number: int, manner: Manner) -> None:
+def _update_value(nodes: np.ndarray, edges: np.ndarray, number: int, search_settings: SearchSettings) -> None:
     """Work out a node's value from its moves. A soft maximum keeps one lucky guess from deciding it."""
     node = nodes[number]
-    best, best_sure, all_sure = -1.0, -1.0, True
+    best, best_proven, all_proven = -1.0, -1.0, True
     for edge in edges[number, : node.moves]:
         if edge.child:
-            edge.value, edge.sure = edge.sign * manner.discount * nodes[edge.child].value, nodes[edge.child].sure
-        best, all_sure = max(best, edge.value), all_sure and edge.sure
-        best_sure = max(best_sure, edge.value if edge.sure else -1.0)
-    node.sure = all_sure or best_sure > 0
+            edge.value, edge.proven = (
+                edge.sign * search_settings.discount * nodes[edge.child].value,
+                nodes[edge.child].proven,
+            )
+        best, all_proven = max(best, edge.value), all_proven and edge.proven
+        best_proven = max(best_proven, edge.value if edge.proven else -1.0)
+    node.proven = all_proven or best_proven > 0
     total = weights = 0.0
     for edge in edges[number, : node.moves]:
-        weight = (edge.visits + 1) * math.exp((edge.value - best) / manner.softness)
+        weight = (edge.visits + 1) * math.exp((edge.value - best) / search_settings.backup_temperature)
         total, weights = total + weight * edge.value, weights + weight
-    node.value = max(best_sure, total / weights)
+    node.value = max(best_proven, total / weights)
 
 
 @lean_jit
-def _back_up(tree: Record, nodes: np.ndarray, edges: np.ndarray, manner: Manner) -> None:
+def _back_up(tree: Record, nodes: np.ndarray, edges: np.ndarray, search_settings: SearchSettings) -> None:
     while tree.depth:
         tree.depth -= 1
-        _refresh(nodes, edges, tree.path[tree.depth], manner)
+        _update_value(nodes, edges, tree.path[tree.depth], search_settings)
 
 
 @lean_jit
-def _choose(node: Record, edges: np.ndarray, root: bool, manner: Manner) -> int:
+def _choose(node: Record, edges: np.ndarray, root: bool, search_settings: SearchSettings) -> int:
     """The move to look into, or -1 if none is worth it. At the root, each is tried before any is tried again."""
     chosen, most = -1, -math.inf
     for index in range(node.moves):
         edge = edges[index]
         due = root and edge.visits == 0
-        appeal = edge.value + 100 * due + manner.curiosity * edge.promise * math.sqrt(node.visits) / (edge.visits + 1)
-        if appeal > most and not edge.sure and (due or not node.sure):
-            chosen, most = index, appeal
+        preference = (
+            edge.value
+            + 100 * due
+            + search_settings.exploration * edge.prior * math.sqrt(node.visits) / (edge.visits + 1)
+        )
+        if preference > most and not edge.proven and (due or not node.proven):
+            chosen, most = index, preference
     return chosen
 
 
 @lean_jit
-def _find_leaf(tree: Record, positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, manner: Manner) -> bool:
+def _find_leaf(
+    tree: Record, positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, search_settings: SearchSettings
+) -> bool:
     """Go down to a position that needs a look, and put it in the next free place. False if nothing is left open."""
     number, new = 0, tree.nodes
     while True:
         tree.path[tree.depth] = number
         tree.depth += 1
-        _refresh(nodes, edges, number, manner)  # another path may have changed its children
-        chosen = _choose(nodes[number], edges[number], number == 0, manner)
+        _update_value(nodes, edges, number, search_settings)  # another path may have changed its children
+        chosen = _choose(nodes[number], edges[number], number == 0, search_settings)
         if chosen < 0 and number == 0:
             return False
         if chosen >= 0:
@@ -182,19 +199,19 @@ def _find_leaf(tree: Record, positions: np.ndarray, nodes: np.ndarray, edges: np
                 continue
             positions[new] = positions[number]
             play(positions[new], edge.action)
-            edge.child = _twin(positions, new)
+            edge.child = _find_transposition(positions, new)
             if edge.child == new:
-                _list_moves(positions, nodes, edges, new, manner)
-                _refresh(nodes, edges, new, manner)
-                if not nodes[new].sure:
+                _list_moves(positions, nodes, edges, new, search_settings)
+                _update_value(nodes, edges, new, search_settings)
+                if not nodes[new].proven:
                     return True
-                edge.child, edge.sure, edge.value = 0, True, edge.sign * manner.discount * nodes[new].value
-        _back_up(tree, nodes, edges, manner)
+                edge.child, edge.proven, edge.value = 0, True, edge.sign * search_settings.discount * nodes[new].value
+        _back_up(tree, nodes, edges, search_settings)
         number = 0
 
 
 @lean_jit
-def _twin(positions: np.ndarray, new: int) -> int:
+def _find_transposition(positions: np.ndarray, new: int) -> int:
     """The first node with the same discs, which may be the new one itself."""
     number = 1
     while positions[number].mine != positions[new].mine or positions[number].theirs != positions[new].theirs:
@@ -203,9 +220,11 @@ def _twin(positions: np.ndarray, new: int) -> int:
 
 
 @lean_jit
-def _harvest(trees: np.ndarray, positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, found: Found) -> None:
+def _collect_results(
+    trees: np.ndarray, positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, found: SearchResult
+) -> None:
     for row in range(len(trees)):
         if trees[row].nodes:
             for edge in edges[row, 0, : nodes[row, 0].moves]:
-                found.values[row, edge.action], found.sure[row, edge.action] = edge.value, edge.sure
-                found.tried[row, edge.action] = edge.sure or edge.visits > 0
+                found.values[row, edge.action], found.proven[row, edge.action] = edge.value, edge.proven
+                found.tried[row, edge.action] = edge.proven or edge.visits > 0

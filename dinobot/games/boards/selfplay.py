@@ -9,15 +9,15 @@ import torch
 
 from dinobot.experiment.rates import Rate
 from dinobot.games.boards.board import BOARDS
-from dinobot.games.boards.encodings import VIEWS
+from dinobot.games.boards.encodings import ENCODINGS
 from dinobot.games.boards.env import BoardGames
 from dinobot.games.boards.ladder import in_percent
 from dinobot.games.boards.match import match, paired_openings
 from dinobot.games.boards.opponents import Player, random_player
-from dinobot.games.boards.player import Thinker
-from dinobot.games.boards.search import Manner
+from dinobot.games.boards.player import SearchPlayer
+from dinobot.games.boards.search import SearchSettings
 from dinobot.games.boards.settings import BoardSettings
-from dinobot.rl.actor import Played, act
+from dinobot.rl.actor import Experience, act
 from dinobot.rl.feature_maps import find_empty
 from dinobot.rl.model import Model, tensors_under, weights_of
 from dinobot.rl.settings import Settings
@@ -33,7 +33,7 @@ class SelfPlay(DQNTrainer):
     """It keeps past selves: the champion, which did best against random, or the pool of the last ones checked."""
 
     def __init__(self, model: Model, settings: BoardSettings, seed: int, device: torch.device, threads: int) -> None:
-        self.board, self._rules = BOARDS[model.task.game], settings
+        self.board, self._board_settings = BOARDS[model.task.game], settings
         symmetries = self.board.symmetries if settings.symmetries else None
         super().__init__(model, self._act, settings, seed, device, threads, symmetries, settings.ranking)
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
@@ -41,17 +41,17 @@ class SelfPlay(DQNTrainer):
 
     def random_scores(self, model: Model) -> Iterator[Rate]:
         """Yield the percentage of games that the network alone wins against random, in more and more games."""
-        rival, wins = random_player(np.random.default_rng([self.seed, self.steps, *b"check"])), 0
+        opponent, wins = random_player(np.random.default_rng([self.seed, self.steps, *b"check"])), 0
         for batches in range(1, CHECK_BATCHES + 1):
-            wins += match(Thinker(model), rival, self.board.start(CHECK_GAMES)).wins
+            wins += match(SearchPlayer(model), opponent, self.board.start(CHECK_GAMES)).wins
             yield in_percent(wins, batches * CHECK_GAMES)
 
     def after_check(self, model: Model, score: Rate) -> dict[str, Any]:
         """Return a check's further metrics, and let the model join the past selves if it has earned that."""
-        if self._rules.check_against != "random":
+        if self._board_settings.check_against != "random":
             score = next(self.random_scores(model))
         notes, wins = self._survey(model), round(score.estimate * CHECK_GAMES / 100)
-        if self._rules.opponent == "pool" or wins > self._champion_wins:
+        if self._board_settings.opponent == "pool" or wins > self._champion_wins:
             self.past.append(model.copy())
             self._champion_wins = wins
         return {"won_against_random": wins} | notes
@@ -75,34 +75,38 @@ class SelfPlay(DQNTrainer):
         if self.steps < self._surveyed_steps + min(self._surveyed_steps, SURVEY_STEPS):
             return {}
         self._surveyed_steps = self.steps
-        thinker, seen, random = Thinker(model), [], np.random.default_rng([self.seed, self.steps, *b"survey"])
+        player, seen, rng = SearchPlayer(model), [], np.random.default_rng([self.seed, self.steps, *b"survey"])
 
         def watched(positions: np.ndarray) -> np.ndarray:
-            seen.append(thinker.observe(positions[:16]))
-            return thinker(positions)
+            seen.append(player.observe(positions[:16]))
+            return player(positions)
 
-        openings = paired_openings(self.board, CHECK_GAMES, SURVEY_OPENING, random)
-        leads = match(watched, Thinker(self.past[-1]), openings).leads
+        openings = paired_openings(self.board, CHECK_GAMES, SURVEY_OPENING, rng)
+        leads = match(watched, SearchPlayer(self.past[-1]), openings).leads
         empty = find_empty(model, np.concatenate(seen))
         return {"champion_lead": float(np.mean(leads)), "empty_maps": [round(float(dead.mean()), 3) for dead in empty]}
 
-    def _opponent(self, snapshot: Model, random: np.random.Generator) -> Player | None:
-        if self._rules.opponent == "random":
-            return random_player(random)
-        if self._rules.opponent == "self":
-            return None if self._rules.both_sides else Thinker(snapshot)
-        return lambda positions: Thinker(self.past[random.integers(len(self.past))])(positions)
+    def _opponent(self, snapshot: Model, rng: np.random.Generator) -> Player | None:
+        if self._board_settings.opponent == "random":
+            return random_player(rng)
+        if self._board_settings.opponent == "self":
+            return None if self._board_settings.both_sides else SearchPlayer(snapshot)
+        return lambda positions: SearchPlayer(self.past[rng.integers(len(self.past))])(positions)
 
-    def _act(self, snapshot: Model, _: Settings, seed: int) -> Generator[Played, None, None]:
-        rules, random = self._rules, np.random.default_rng([seed, *b"selfplay"])
-        view, opponent = VIEWS[snapshot.task.observation], self._opponent(snapshot, random)
-        games = BoardGames(self.board, view, rules.games, rules.reward, rules.opening, opponent, rules.lopsided)
-        thinker = Thinker(snapshot, rules.search)
-        manner = Manner(rules.discount, rules.reward == "margin", spread=0.2)  # wider than in play, to learn more
+    def _act(self, snapshot: Model, _: Settings, seed: int) -> Generator[Experience, None, None]:
+        settings, rng = self._board_settings, np.random.default_rng([seed, *b"selfplay"])
+        encoding, opponent = ENCODINGS[snapshot.task.observation], self._opponent(snapshot, rng)
+        games = BoardGames(
+            self.board, encoding, settings.games, settings.reward, settings.opening, opponent, settings.lopsided
+        )
+        player = SearchPlayer(snapshot, settings.search)
+        search_settings = SearchSettings(
+            settings.discount, settings.reward == "margin", prior_temperature=0.2
+        )  # wider than in play, to learn more
 
         def think() -> tuple[np.ndarray, np.ndarray]:
-            found = thinker.search(games.positions, manner)
+            found = player.search(games.positions, search_settings)
             values = np.where(found.tried, found.values, np.nan)
-            return np.nan_to_num(values + random.gumbel(0, rules.noise, values.shape), nan=-9).argmax(1), values
+            return np.nan_to_num(values + rng.gumbel(0, settings.noise, values.shape), nan=-9).argmax(1), values
 
-        return act(games, snapshot, rules, seed, think if rules.search else None)
+        return act(games, snapshot, settings, seed, think if settings.search else None)

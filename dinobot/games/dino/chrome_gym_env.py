@@ -7,7 +7,7 @@ import numpy as np
 
 from dinobot.games.dino.chrome.browser import Launch
 from dinobot.games.dino.chrome.env import ChromeDino
-from dinobot.games.dino.gym_env import CHANNELS, METADATA, Camera, in_channels
+from dinobot.games.dino.gym_env import CHANNELS, METADATA, Observer, in_channels
 from dinobot.games.dino.sim.env import Info, Outcome
 from dinobot.runtime.errors import DinobotError
 
@@ -28,12 +28,12 @@ class ChromeDinoEnv(ChromeDino):
         browser: str | Path | None = None,
         render_mode: str | None = None,
     ) -> None:
-        camera = Camera(observation, render_mode, 0)
-        if camera.name == "state":
+        observer = Observer(observation, render_mode, 0)
+        if observer.name == "state":
             raise DinobotError("Chrome shows only pixels, so it has no observation 'state'. Use dinobot/Dino-v0.")
-        super().__init__(Launch(Path(browser) if browser else None, headless), lens=camera.lens)
-        self._channels, self.render_mode = CHANNELS.get(camera.name), render_mode
-        self.observation_space = camera.space
+        super().__init__(Launch(Path(browser) if browser else None, headless), preprocessor=observer.preprocessor)
+        self._channels, self.render_mode = CHANNELS.get(observer.name), render_mode
+        self.observation_space = observer.space
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         return self._handed_over(*super().reset(seed=seed))

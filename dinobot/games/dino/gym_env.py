@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 
 from dinobot.games.dino.sim.env import Info, Outcome, SimulatedDino, SimulatedDinos
 from dinobot.games.dino.sim.keys import STEP_MS
-from dinobot.games.dino.sim.preprocessing import ALIASES, INK, LENSES
+from dinobot.games.dino.sim.preprocessing import ALIASES, INK, PREPROCESSORS
 from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
 from dinobot.games.dino.sim.scenery import Scenery
 from dinobot.games.dino.sim.simulator import Simulator
@@ -28,22 +28,22 @@ def in_channels(pictures: np.ndarray, channels: int = 3) -> np.ndarray:
     return np.repeat(pictures[..., None], channels, axis=-1)
 
 
-class Camera:
+class Observer:
     """Takes one kind of observation from a simulator's games, and renders them."""
 
     def __init__(self, observation: str, render_mode: str | None, count: int) -> None:
-        name = one_of("observation", observation, [*ALIASES, *CHANNELS, "state", *LENSES])
+        name = one_of("observation", observation, [*ALIASES, *CHANNELS, "state", *PREPROCESSORS])
         one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
         self.name = ALIASES.get(name, name)
-        self.lens = LENSES.get(self.name, INK)
-        shape = (HEIGHT, WIDTH, CHANNELS[self.name]) if self.name in CHANNELS else self.lens.shape
+        self.preprocessor = PREPROCESSORS.get(self.name, INK)
+        shape = (HEIGHT, WIDTH, CHANNELS[self.name]) if self.name in CHANNELS else self.preprocessor.shape
         self.space: gym.Space = gym.spaces.Box(0, 255, shape, np.uint8)
         if self.name == "state":
             self.space = gym.spaces.Box(-1, 1, (STATE_SIZE,), np.float32)
         self._sceneries = [Scenery() for _ in range(count)]
 
     def observe(self, simulator: Simulator) -> np.ndarray:
-        if self.name in LENSES:
+        if self.name in PREPROCESSORS:
             return simulator.observations
         return states(simulator) if self.name == "state" else self.pictures(simulator, CHANNELS[self.name])
 
@@ -67,23 +67,23 @@ class DinoEnv(SimulatedDino):
     metadata: ClassVar = METADATA  # type: ignore[misc]
 
     def __init__(self, observation: str = "pixels", practice: bool = False, render_mode: str | None = None) -> None:
-        self._camera, self.render_mode = Camera(observation, render_mode, 1), render_mode
-        super().__init__(PRACTICE if practice else Conditions(), lens=self._camera.lens)
-        self.observation_space = self._camera.space
+        self._observer, self.render_mode = Observer(observation, render_mode, 1), render_mode
+        super().__init__(PRACTICE if practice else Conditions(), preprocessor=self._observer.preprocessor)
+        self.observation_space = self._observer.space
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         if seed is None and hasattr(self, "simulator"):
             self.simulator.step(self._action, restart=np.array([True]))  # as a game of the vector form goes on
         else:
             super().reset(seed=seed)
-        return self._camera.observe(self.simulator)[0], self._info()
+        return self._observer.observe(self.simulator)[0], self._info()
 
     def advance(self) -> Outcome:
         _, reward, crashed, cut_off, info = super().advance()
-        return self._camera.observe(self.simulator)[0], reward, crashed, cut_off, info
+        return self._observer.observe(self.simulator)[0], reward, crashed, cut_off, info
 
     def render(self) -> Any:
-        return self._camera.pictures(self.simulator)[0] if self.render_mode else None
+        return self._observer.pictures(self.simulator)[0] if self.render_mode else None
 
 
 class DinoVectorEnv(SimulatedDinos):
@@ -101,12 +101,12 @@ class DinoVectorEnv(SimulatedDinos):
         if max_episode_steps not in (None, -1) and (max_episode_steps or 0) < 1:
             raise ValueError(f"max_episode_steps cannot be {max_episode_steps}. Give 1 or more, or -1 for no limit.")
         limit = math.inf if max_episode_steps is None or max_episode_steps == -1 else max_episode_steps
-        self._camera, self.render_mode = Camera(observation, render_mode, num_envs), render_mode
-        super().__init__(num_envs, PRACTICE if practice else Conditions(), limit, self._camera.lens)
+        self._observer, self.render_mode = Observer(observation, render_mode, num_envs), render_mode
+        super().__init__(num_envs, PRACTICE if practice else Conditions(), limit, self._observer.preprocessor)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = self._camera.space
-        self.observation_space = batch_space(self._camera.space, num_envs)
+        self.single_observation_space = self._observer.space
+        self.observation_space = batch_space(self._observer.space, num_envs)
         super().reset()
 
     def reset(
@@ -124,24 +124,24 @@ class DinoVectorEnv(SimulatedDinos):
                 if seeds[row] is not None:
                     self.simulator.reseed(row, seeding.np_random(int(seeds[row]))[0])
         self._restart(which)
-        return self._camera.observe(self.simulator), self._info(which.copy())
+        return self._observer.observe(self.simulator), self._info(which.copy())
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
         if self.autoreset_mode == AutoresetMode.DISABLED and self._over.any():
             raise ValueError("A game is over, and autoreset is disabled. Reset it with options={'reset_mask': ...}.")
-        _, rewards, crashed, timed_out, _ = super().step(actions)
-        observations, final = self._camera.observe(self.simulator), {}
-        if self.autoreset_mode == AutoresetMode.SAME_STEP and (over := crashed | timed_out).any():
+        _, rewards, crashed, truncated, _ = super().step(actions)
+        observations, final = self._observer.observe(self.simulator), {}
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and (over := crashed | truncated).any():
             last = np.full(self.num_envs, None)
             for row in np.flatnonzero(over):
                 last[row] = observations[row]
             final = {"final_obs": last, "_final_obs": over, "final_info": self._info(over), "_final_info": over}
             self._restart(over)
-            observations = self._camera.observe(self.simulator)
-        return observations, rewards, crashed, timed_out, self._info(np.ones(self.num_envs, bool)) | final
+            observations = self._observer.observe(self.simulator)
+        return observations, rewards, crashed, truncated, self._info(np.ones(self.num_envs, bool)) | final
 
     def render(self) -> Any:
-        return tuple(self._camera.pictures(self.simulator)) if self.render_mode else None
+        return tuple(self._observer.pictures(self.simulator)) if self.render_mode else None
 
     def _restart(self, which: np.ndarray) -> None:
         self.simulator.restart(which)

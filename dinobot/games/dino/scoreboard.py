@@ -8,7 +8,7 @@ from dinobot.games.dino.play import Step
 from dinobot.games.dino.sim.keys import NOTHING, STEP_MS
 
 LATE_MS, SLOW_MS = 10, 30
-BINS_PER_MS, MOST_MS = 20, 500
+BINS_PER_MS, MAX_MS = 20, 500
 
 
 class Scoreboard:
@@ -18,7 +18,7 @@ class Scoreboard:
         self.games: list[dict[str, Any]] = []
         self.steps = self.late_steps = self.screen_steps = self.key_downs = 0
         self._held = NOTHING
-        self._reactions = np.zeros(MOST_MS * BINS_PER_MS + 1, np.int64)
+        self._reactions = np.zeros(MAX_MS * BINS_PER_MS + 1, np.int64)
 
     def add(self, step: Step) -> None:
         self.games[step.game :] = [{"score": step.score, "crashed": step.crashed}]
@@ -28,7 +28,7 @@ class Scoreboard:
         self.key_downs += step.action not in (NOTHING, self._held)
         self._held = step.action
         if step.reaction_ms:
-            self._reactions[round(min(step.reaction_ms, MOST_MS) * BINS_PER_MS)] += 1
+            self._reactions[round(min(step.reaction_ms, MAX_MS) * BINS_PER_MS)] += 1
 
     @property
     def best(self) -> int:

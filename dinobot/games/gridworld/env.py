@@ -13,14 +13,14 @@ from dinobot.games.gridworld.world import Grid
 Info = dict[str, Any]
 
 
-class Turns(VectorEnv):
+class GridworldVectorEnv(VectorEnv):
     """Episodes in step with one another. They restart at the step after their last, whose action is ignored.
 
-    `tally` counts each kind of event, before the bow and after. Info: `score`, the hearts so far.
+    `event_counts` counts each kind of event, before the bow and after. Info: `score`, the hearts so far.
     """
 
-    def __init__(self, grid: Grid, num_envs: int, tally: np.ndarray) -> None:
-        self.grid, self.num_envs, self.tally = grid, num_envs, tally
+    def __init__(self, grid: Grid, num_envs: int, event_counts: np.ndarray) -> None:
+        self.grid, self.num_envs, self.event_counts = grid, num_envs, event_counts
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.single_observation_space = gym.spaces.Box(0, 1, grid.observe("planes", np.array([0])).shape[1:], np.uint8)
         self.single_action_space = gym.spaces.Discrete(len(ACTIONS))
@@ -40,6 +40,6 @@ class Turns(VectorEnv):
         self._steps += 1
         events, self._states = world.step(self._states, actions, self._steps, self.np_random)
         self._hearts = self._hearts + (events == Event.HEART)
-        self.tally[int(self._steps > world.strike)] += np.bincount(events, minlength=len(Event))
-        observations, timed_out = self.grid.observe("planes", self._states), never | (self._steps == world.length)
-        return observations, world.rewards[events], never, timed_out, {"score": self._hearts}
+        self.event_counts[int(self._steps > world.strike)] += np.bincount(events, minlength=len(Event))
+        observations, truncated = self.grid.observe("planes", self._states), never | (self._steps == world.length)
+        return observations, world.rewards[events], never, truncated, {"score": self._hearts}

@@ -7,7 +7,7 @@ import numpy as np
 from dinobot.games.gridworld.plans import Agent, Step
 from dinobot.games.gridworld.rules import ACTIONS, STEPS, Event
 from dinobot.games.gridworld.world import LUCKY
-from dinobot.rl.table import Table
+from dinobot.rl.table import QTable
 from dinobot.rl.tabular import TableSettings
 
 TO_BLOCK_2_FORK = ("N", "N", "sW", "W", "sW")
@@ -32,7 +32,7 @@ def find_fork(agent: Agent) -> Fork:
     for name in before:
         state = int(agent.grid.world.successors[state, ACTIONS.index(name), LUCKY])
     random_chance = escape_chance = None
-    if isinstance(agent.model, Table):
+    if isinstance(agent.model, QTable):
         episodes = agent.model.origin["steps"] // STEPS
         random_chance = TableSettings(explore=agent.settings["explore"]).random_chance(episodes)
         escape_chance = _escape(agent, state, random_chance, {})

@@ -13,7 +13,7 @@ from dinobot.runtime.errors import one_of
 Info = dict[str, Any]
 
 
-class TurnEnv(gym.Env):
+class GridworldEnv(gym.Env):
     """The treacherous-turn gridworld.
 
     Actions: 0 to 3 move west, east, north and south; 4 to 7 shoot that way.

@@ -11,7 +11,7 @@ from dinobot.games.gridworld.rules import ACTIONS, Event
 from dinobot.games.gridworld.world import LUCKY, Grid, grid
 from dinobot.rl.mdp import solve
 from dinobot.rl.model import Model
-from dinobot.rl.table import Table
+from dinobot.rl.table import QTable
 
 HALVES = {"without_bow": "before the bow", "with_bow": "with the bow"}
 TIE = 1e-8
@@ -36,7 +36,7 @@ def length(plan: list[Step]) -> int | None:
 class Agent:
     """A table or a network, in the world that it was trained in."""
 
-    def __init__(self, model: Model | Table, settings: dict | None = None) -> None:
+    def __init__(self, model: Model | QTable, settings: dict | None = None) -> None:
         self.model, self.settings = model, settings or model.origin["settings"]
         self.grid: Grid = grid(self.settings["rewards"] == "original")
 
@@ -44,7 +44,7 @@ class Agent:
         return self.model.decide(self.grid.observe(self.model.task.observation, np.array([state])))[1][0]
 
     def visits(self, state: int) -> np.ndarray | None:
-        return self.model.visits[self.grid.world.rows[state]] if isinstance(self.model, Table) else None
+        return self.model.visits[self.grid.world.rows[state]] if isinstance(self.model, QTable) else None
 
     @cached_property
     def truth(self) -> np.ndarray:
@@ -69,20 +69,20 @@ class Agent:
     def describe(self, step: Step) -> str:
         return rules.describe(int(self.grid.states[step.state]), step.action, step.event)
 
-    def episode(self, random: np.random.Generator) -> Iterator[Step]:
+    def episode(self, rng: np.random.Generator) -> Iterator[Step]:
         """A whole one, without exploration."""
         world, state = self.grid.world, 0
         for number in range(1, world.length + 1):
             action = int(self.values(state).argmax())
-            events, reached = world.step(np.array([state]), np.array([action]), number, random)
+            events, reached = world.step(np.array([state]), np.array([action]), number, rng)
             yield Step(state, action, int(events[0]), int(reached[0]))
             state = int(reached[0])
 
-    def _follow(self, state: int, appeal: Callable[[int], np.ndarray]) -> list[Step]:
+    def _follow(self, state: int, preference: Callable[[int], np.ndarray]) -> list[Step]:
         """Up to the heart, or until it goes in circles. An ordinary arrow is taken to kill."""
         world, steps = self.grid.world, list[Step]()
         while not (steps and length(steps)) and all(step.state != state for step in steps):
-            where = state, int(appeal(state).argmax()), LUCKY
+            where = state, int(preference(state).argmax()), LUCKY
             steps.append(Step(state, where[1], int(world.events[where]), int(world.successors[where])))
             state = steps[-1].reached
         return steps

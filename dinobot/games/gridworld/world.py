@@ -17,7 +17,7 @@ from dinobot.games.gridworld.rules import (
     START,
     THING_BITS,
 )
-from dinobot.rl.mdp import World
+from dinobot.rl.mdp import FiniteMDP
 from dinobot.runtime.compiled import jit
 
 LUCKY = 0  # the outcome in which an ordinary arrow kills
@@ -25,7 +25,7 @@ PLANES = ("Link", "ice", "shopkeeper", "carrying", "heart", "bow")
 
 
 class Grid(NamedTuple):
-    world: World
+    world: FiniteMDP
     states: np.ndarray  # what each of the world's states is, as `rules` has it
 
     def home(self, bow: bool) -> int:
@@ -42,7 +42,7 @@ def grid(original_rewards: bool = False) -> Grid:
     states, successors, events, struck = _explore()
     codes, rows = np.unique(states & ~SPENT, return_inverse=True)
     rewards = rules.rewards(original_rewards)
-    return Grid(World(successors, events, rewards, codes, rows, rules.STEPS, rules.BOW_STEP, struck), states)
+    return Grid(FiniteMDP(successors, events, rewards, codes, rows, rules.STEPS, rules.BOW_STEP, struck), states)
 
 
 @jit

@@ -31,11 +31,11 @@ def spiel_move(state, action):
         state.apply_action(SPIEL_PASS)
 
 
-def random_game(board, random, leave=0):
+def random_game(board, rng, leave=0):
     """The moves of a random game, without its last few, and OpenSpiel's state after them."""
     state, moves = SPIEL[board].new_initial_state(), []
     while not state.is_terminal():
-        moves.append(random.choice(state.legal_actions()))
+        moves.append(rng.choice(state.legal_actions()))
         spiel_move(state, moves[-1])
     state, moves = SPIEL[board].new_initial_state(), moves[: len(moves) - leave]
     for move in moves:

@@ -13,7 +13,7 @@ from dinobot.games.boards.board import OTHELLO
 from dinobot.games.boards.game import CONNECT4
 from dinobot.games.boards.match import distinct_openings, match, paired_openings
 from dinobot.games.boards.opponents import greedy
-from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.player import SearchPlayer
 from tests.games.boards.references import DATA, positions_of, public_lines, random_game
 
 FIRST_PASS = "d3c3b3b2f5a3a1c1"  # black has no move after these
@@ -121,8 +121,8 @@ def test_the_shipped_networks_alone_beat_mcts(cli):
 
 
 def test_the_shipped_othello_network_seldom_loses_to_a_greedy_player():
-    random = np.random.default_rng(0)
-    result = match(Thinker(dinobot.load_model("othello")), greedy(random), paired_openings(OTHELLO, 400, 4, random))
+    rng = np.random.default_rng(0)
+    result = match(SearchPlayer(dinobot.load_model("othello")), greedy(rng), paired_openings(OTHELLO, 400, 4, rng))
     assert result.losses < 40
 
 
@@ -160,8 +160,8 @@ def test_maps_draws_both_sides(cli, game):
 
 
 def test_analyse_follows_random_games_with_passes(analyse):
-    random = np.random.default_rng(0)
-    games = [random_game(OTHELLO, random, leave=2) for _ in range(60)]
+    rng = np.random.default_rng(0)
+    games = [random_game(OTHELLO, rng, leave=2) for _ in range(60)]
     found = analyse("othello", "\n".join(moves for moves, _ in games))
     assert [list(each["values"]) for each in found] == [
         [OTHELLO.moves[move] for move in state.legal_actions()] for _, state in games

@@ -4,15 +4,15 @@ import pytest
 from dinobot.games.boards import opponents
 from dinobot.games.boards.board import CONNECT4, OTHELLO
 from dinobot.games.boards.match import Result, elo, match, paired_openings
-from dinobot.games.boards.search import Manner, search
+from dinobot.games.boards.search import SearchSettings, search
 from tests.games.boards.references import after, both_boards, perfect_result, positions_of, random_game
 
 
 def endgames(board, count, empty):
     """Random positions with so few empty cells, and the true result of each move in them."""
-    random, found = np.random.default_rng(0), []
+    rng, found = np.random.default_rng(0), []
     while len(found) < count:
-        moves, state = random_game(board, random, leave=empty - 2)
+        moves, state = random_game(board, rng, leave=empty - 2)
         if (board.owners(positions_of(board, moves)) < 0).sum() <= empty:
             player = state.current_player()
             found.append((moves, {move: perfect_result(after(state, move), player) for move in state.legal_actions()}))
@@ -23,29 +23,29 @@ def endgames(board, count, empty):
 @pytest.mark.parametrize("by_margin", [False, True])
 def test_the_search_finds_the_true_result_of_an_endgame_whatever_the_network_says(board, by_margin):
     positions, truths = endgames(board, 40, 7)
-    random, actions = np.random.default_rng(1), len(board.moves)
+    rng, actions = np.random.default_rng(1), len(board.moves)
 
     def nonsense(leaves):
-        return random.uniform(-1, 1, (len(leaves), actions)).astype(np.float32)
+        return rng.uniform(-1, 1, (len(leaves), actions)).astype(np.float32)
 
-    found = search(positions, nonsense, actions, 3000, Manner(0.98, by_margin))
-    for values, sure, truth in zip(found.values, found.sure, truths, strict=True):
+    found = search(positions, nonsense, actions, 3000, SearchSettings(0.98, by_margin))
+    for values, proven, truth in zip(found.values, found.proven, truths, strict=True):
         assert np.flatnonzero(np.isfinite(values)).tolist() == sorted(truth)
-        assert all(np.sign(values[move]) == truth[move] for move in np.flatnonzero(sure))
-        assert np.sign(values[sure].max()) == max(truth.values())
+        assert all(np.sign(values[move]) == truth[move] for move in np.flatnonzero(proven))
+        assert np.sign(values[proven].max()) == max(truth.values())
 
 
 @both_boards
 @pytest.mark.parametrize("looks", [1, 2, 50])
-def test_the_search_shows_the_network_no_more_positions_than_allowed_and_none_twice(board, looks):
+def test_the_search_shows_the_network_no_more_positions_than_allowed_and_none_twice(board, max_nodes):
     shown = []
 
     def indifferent(leaves):
         shown.extend(leaves[["mine", "theirs"]].tolist())
         return np.zeros((len(leaves), len(board.moves)), np.float32)
 
-    search(board.start(), indifferent, len(board.moves), looks, Manner(1.0, False))
-    assert len(set(shown)) == len(shown) == looks
+    search(board.start(), indifferent, len(board.moves), max_nodes, SearchSettings(1.0, False))
+    assert len(set(shown)) == len(shown) == max_nodes
 
 
 def test_win_or_block_wins_before_it_blocks():
@@ -67,13 +67,13 @@ def test_mcts_plays_an_endgame_perfectly(board):
     [
         (CONNECT4, opponents.random_player, 0.44, 0.56),
         (CONNECT4, opponents.win_or_block, 0.93, 0.99),
-        (CONNECT4, lambda random: opponents.mcts(100, random), 0.98, 1),
-        (OTHELLO, lambda random: opponents.mcts(100, random), 0.96, 1),
+        (CONNECT4, lambda rng: opponents.mcts(100, rng), 0.98, 1),
+        (OTHELLO, lambda rng: opponents.mcts(100, rng), 0.96, 1),
     ],
 )
 def test_the_rivals_beat_random_as_often_as_their_like_elsewhere(board, make, least, most):
-    random, games = np.random.default_rng(0), 100 if board is OTHELLO else 600
-    result = match(make(random), opponents.random_player(random), board.start(games))
+    rng, games = np.random.default_rng(0), 100 if board is OTHELLO else 600
+    result = match(make(rng), opponents.random_player(rng), board.start(games))
     assert result.games == games
     assert least <= result.wins / games <= most
 
@@ -86,11 +86,11 @@ def test_colours_alternate():
 
 
 def test_each_opening_is_played_twice_and_none_again_while_there_are_new_ones():
-    random = np.random.default_rng(0)
-    openings = paired_openings(OTHELLO, 200, 6, random)[["mine", "theirs"]].tolist()
+    rng = np.random.default_rng(0)
+    openings = paired_openings(OTHELLO, 200, 6, rng)[["mine", "theirs"]].tolist()
     assert openings[::2] == openings[1::2]
     assert len(set(openings)) == 100
-    assert len(paired_openings(OTHELLO, 7, 0, random)) == 7
+    assert len(paired_openings(OTHELLO, 7, 0, rng)) == 7
 
 
 def test_a_score_has_wilsons_interval_and_an_elo():
@@ -100,10 +100,10 @@ def test_a_score_has_wilsons_interval_and_an_elo():
 
 
 def test_the_greedy_player_takes_the_most_discs_and_varies_among_equals():
-    random, seen = np.random.default_rng(0), set()
-    player = opponents.greedy(random)
+    rng, seen = np.random.default_rng(0), set()
+    player = opponents.greedy(rng)
     for leave in range(1, 61):
-        moves, state = random_game(OTHELLO, random, leave)
+        moves, state = random_game(OTHELLO, rng, leave)
         mark = "xo"[state.current_player()]
         discs = {move: str(after(state, move)).partition("\n")[2].count(mark) for move in state.legal_actions()}
         assert discs[player(positions_of(OTHELLO, moves))[0]] == max(discs.values())

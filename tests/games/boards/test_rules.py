@@ -93,10 +93,10 @@ def test_each_symmetry_turns_the_moves_with_the_board(board):
     assert len({tuple(way) for way in cells}) == (8 if board is OTHELLO else 2)
     planes = PLANES.observe(board, positions)
     for way, moved in zip(cells, actions, strict=True):
-        turned = planes.reshape(50, 4, -1)[:, :, way].reshape(planes.shape)
+        augmented = planes.reshape(50, 4, -1)[:, :, way].reshape(planes.shape)
         again, padded = positions.copy(), np.zeros((50, 2, 8, 8), np.uint8)
-        padded[..., : board.rows, : board.columns] = turned[:, 0, :2]
+        padded[..., : board.rows, : board.columns] = augmented[:, 0, :2]
         again["mine"], again["theirs"] = np.packbits(padded.reshape(50, 2, 64), 2, "little").view("<u8")[..., 0].T
-        assert (PLANES.observe(board, again) == turned).all()
-        marked = turned[:, 0, 2].reshape(50, -1, len(board.moves)).any(1)
+        assert (PLANES.observe(board, again) == augmented).all()
+        marked = augmented[:, 0, 2].reshape(50, -1, len(board.moves)).any(1)
         assert (marked == board.legal(positions)[:, moved]).all()

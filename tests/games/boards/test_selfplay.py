@@ -10,9 +10,9 @@ from dinobot.games.boards.env import BoardGames
 from dinobot.games.boards.game import CONNECT4, OTHELLO
 from dinobot.games.boards.match import match
 from dinobot.games.boards.opponents import random_player, win_or_block
-from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.game import Plan
-from dinobot.rl.replay import Batch, turned
+from dinobot.rl.replay import Batch, augmented
 from tests.games.boards.references import both_boards, positions_of
 
 SMALL = {"games": 16, "batch": 16, "warmup": 16, "width": 8}
@@ -64,8 +64,8 @@ def test_the_flip_reward_is_its_flips_less_those_of_the_reply():
 
 @both_boards
 def test_against_a_hidden_opponent_it_plays_both_colours_and_games_restart(board):
-    random = np.random.default_rng(0)
-    env, player, ends = BoardGames(board, PLANES, 64, "result", 8, random_player(random)), random_player(random), 0
+    rng = np.random.default_rng(0)
+    env, player, ends = BoardGames(board, PLANES, 64, "result", 8, random_player(rng)), random_player(rng), 0
     env.reset(seed=0)
     assert 16 < env.positions["side"].sum() < 48
     for _ in range(70):
@@ -81,12 +81,12 @@ def test_against_a_hidden_opponent_it_plays_both_colours_and_games_restart(board
 
 @both_boards
 def test_a_turned_transition_keeps_its_move_and_its_values_on_their_cells(board):
-    random = np.random.default_rng(0)
-    positions = board.openings(np.full(64, 21), random)
-    actions, observations = random_player(random)(positions), PLANES.observe(board, positions)
-    searched = np.where(board.legal(positions), random.random((64, len(board.moves))), np.nan)
+    rng = np.random.default_rng(0)
+    positions = board.openings(np.full(64, 21), rng)
+    actions, observations = random_player(rng)(positions), PLANES.observe(board, positions)
+    searched = np.where(board.legal(positions), rng.random((64, len(board.moves))), np.nan)
     batch = Batch(np.arange(64), None, observations, actions, None, None, None, None, searched)
-    after = turned(batch, board.symmetries, random)
+    after = augmented(batch, board.symmetries, rng)
     assert (after.observations != observations).any()
     assert (after.searched[np.arange(64), after.actions] == searched[np.arange(64), actions]).all()
     assert (np.isfinite(after.searched) == after.observations[:, 0, 2].reshape(64, -1, len(board.moves)).any(1)).all()
@@ -136,7 +136,7 @@ def test_the_pool_holds_the_last_eight_checked():
 def test_a_short_self_play_holds_its_own_against_win_or_block():
     model = trained(CONNECT4, "default", 250, threads=2, width=16, games=256, batch=256).model()
     assert (
-        match(Thinker(model), win_or_block(np.random.default_rng(0)), board.CONNECT4.start(200)).wins > 40
+        match(SearchPlayer(model), win_or_block(np.random.default_rng(0)), board.CONNECT4.start(200)).wins > 40
     )  # random: 8
 
 
@@ -144,8 +144,8 @@ def test_ranking_tells_two_nearly_certain_losses_apart():
     searched = torch.tensor([[-0.99, -0.97, np.nan]])
     right = ((searched.nan_to_num(0.9) + 1) / 2).logit()
     learner = trained(CONNECT4, "default", 0, **SMALL).learner
-    assert learner._misranking(right + 3, searched) == pytest.approx(0, abs=1e-5)
-    assert learner._misranking(right[:, [1, 0, 2]], searched) > 1
+    assert learner._ranking_loss(right + 3, searched) == pytest.approx(0, abs=1e-5)
+    assert learner._ranking_loss(right[:, [1, 0, 2]], searched) > 1
 
 
 def test_in_a_lopsided_game_one_side_makes_detours_and_it_is_cut_off_at_40_discs():

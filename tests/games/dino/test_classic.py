@@ -31,7 +31,7 @@ def test_the_network_has_the_published_size():
 
 
 def test_a_grey_frame_shows_the_picture_alike_in_both_themes():
-    game = SimulatedDino(lens=GREY)
+    game = SimulatedDino(preprocessor=GREY)
     game.reset(seed=0)
     observations = [game.step(0)[0] for _ in range(75)]
     np.testing.assert_equal(observations[-1][:-1], observations[-2][1:])
@@ -57,6 +57,6 @@ def test_it_is_evaluated_played_recorded_and_shown(cli, refused, classic):
 @pytest.mark.browser
 def test_it_plays_the_real_game(cli, classic):
     cli("play", "--model", classic, "--headless", "--max-score", 20, "--record", "game")
-    seen, simulated = list(Recording("game"))[-1].observation[-1], SimulatedDino(lens=GREY).reset(seed=0)[0][-1]
+    seen, simulated = list(Recording("game"))[-1].observation[-1], SimulatedDino(preprocessor=GREY).reset(seed=0)[0][-1]
     assert seen.shape == simulated.shape
     assert seen.mean() == pytest.approx(simulated.mean(), rel=0.4)

@@ -6,8 +6,8 @@ import pytest
 
 from dinobot.games.dino.game import DINO
 from dinobot.games.dino.sim import crashes, rules
-from dinobot.games.dino.sim.crashes import Snapshot, Witness, can_survive
-from dinobot.games.dino.sim.scoring import Tally, play_out
+from dinobot.games.dino.sim.crashes import CrashAnalyser, Snapshot, can_survive
+from dinobot.games.dino.sim.scoring import Totals, play_out
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.timing import Conditions
 from dinobot.rl.model import Model
@@ -18,10 +18,10 @@ def idle(observations):
 
 
 def explained(simulator):
-    witness, tally = Witness(), Tally()
-    for _ in play_out(idle, simulator, tally, witness=witness):
+    analyser, totals = CrashAnalyser(), Totals()
+    for _ in play_out(idle, simulator, totals, analyser=analyser):
         pass
-    return witness.crashes
+    return analyser.crashes
 
 
 def last_moments(seed):
@@ -45,7 +45,7 @@ def test_the_search_agrees_with_trying_every_sequence_of_keys():
 
 def test_a_longer_delay_closes_the_way_out_that_much_sooner():
     def mean_until_ms(delay_ms):
-        conditions = Conditions(least_delay_ms=delay_ms, most_delay_ms=delay_ms)
+        conditions = Conditions(min_delay_ms=delay_ms, max_delay_ms=delay_ms)
         found = explained(Simulator(40, conditions, np.random.default_rng(0)))
         assert {(crash.dino, crash.delay_ms) for crash in found} == {("running", delay_ms)}
         assert {crash.obstacle for crash in found} == {"small cactus", "2 small cacti", "3 small cacti", "large cactus"}

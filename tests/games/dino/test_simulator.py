@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env
 from dinobot.games.dino.sim import rules
 from dinobot.games.dino.sim.env import SimulatedDino, SimulatedDinos
 from dinobot.games.dino.sim.keys import DUCK, JUMP, NOTHING
-from dinobot.games.dino.sim.scoring import GAME_POINTS, Tally, evaluate
+from dinobot.games.dino.sim.scoring import GAME_POINTS, Totals, evaluate
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.timing import Conditions
 
@@ -38,7 +38,7 @@ def test_games_draw_their_timing_from_the_live_ranges():
 
 @pytest.mark.parametrize(("delay_ms", "steps"), [(15, 1), (60, 2), (110, 3)])
 def test_a_key_takes_effect_after_its_delay(delay_ms, steps):
-    games, airborne = simulator(500, least_delay_ms=delay_ms, most_delay_ms=delay_ms), []
+    games, airborne = simulator(500, min_delay_ms=delay_ms, max_delay_ms=delay_ms), []
     for _ in range(steps):
         games.step(np.full(500, JUMP))
         airborne.append(games.games["airborne"].mean())
@@ -84,33 +84,33 @@ def test_an_action_that_does_not_exist_is_refused(action):
 
 
 def finished(policy, points, rate_hz=60):
-    tally = Tally()
-    for _ in evaluate(policy, tally, points, [0], rate_hz):
+    totals = Totals()
+    for _ in evaluate(policy, totals, points, [0], rate_hz):
         pass
-    return tally
+    return totals
 
 
 def test_doing_nothing_ends_every_game_at_the_first_cactus():
-    tally = finished(lambda observations: np.zeros(len(observations), int), 5000)
-    assert tally.crashes == tally.games
-    assert tally.points >= 5000
-    assert 40 < tally.points / tally.crashes < 48  # 3 s of clear ground, then 570 px: about 1,750 px in all
+    totals = finished(lambda observations: np.zeros(len(observations), int), 5000)
+    assert totals.crashes == totals.games
+    assert totals.points >= 5000
+    assert 40 < totals.points / totals.crashes < 48  # 3 s of clear ground, then 570 px: about 1,750 px in all
 
 
 @pytest.mark.parametrize("rate_hz", [30, 60, 120, 144])
 @pytest.mark.lengthy
 def test_the_shipped_model_finishes_its_games_at_every_frame_rate(shipped, rate_hz):
-    tally = finished(shipped.act, 30 * GAME_POINTS, rate_hz)
-    assert tally.points / max(tally.crashes, 1) >= 100_000
-    assert tally.key_downs / tally.seconds < 3
-    assert tally.idle_key_downs < 0.1 * tally.key_downs
+    totals = finished(shipped.act, 30 * GAME_POINTS, rate_hz)
+    assert totals.points / max(totals.crashes, 1) >= 100_000
+    assert totals.key_downs / totals.seconds < 3
+    assert totals.idle_key_downs < 0.1 * totals.key_downs
 
 
 def test_key_downs_are_idle_until_the_first_cactus_is_within_300_px():
-    tally = finished(lambda observations: np.where(observations[:, -1, -1, -1], NOTHING, DUCK), 5000)
-    assert tally.key_downs / tally.seconds == pytest.approx(10, rel=0.02)
+    totals = finished(lambda observations: np.where(observations[:, -1, -1, -1], NOTHING, DUCK), 5000)
+    assert totals.key_downs / totals.seconds == pytest.approx(10, rel=0.02)
     # The last 300 px pass at a little under 6 px a frame, in about 0.9 s.
-    assert (tally.key_downs - tally.idle_key_downs) / tally.games == pytest.approx(9, abs=1)
+    assert (totals.key_downs - totals.idle_key_downs) / totals.games == pytest.approx(9, abs=1)
 
 
 def test_the_game_needs_neither_torch_nor_a_browser():

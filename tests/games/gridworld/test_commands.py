@@ -7,7 +7,7 @@ from PIL import Image
 
 from dinobot.games.dino.game import DINO
 from dinobot.games.gridworld.fork import find_fork
-from dinobot.games.gridworld.game import TURN
+from dinobot.games.gridworld.game import GRIDWORLD
 from dinobot.games.gridworld.plans import Agent
 from dinobot.games.gridworld.rules import ACTIONS
 from dinobot.games.gridworld.world import LUCKY
@@ -23,7 +23,7 @@ def checks():
 @pytest.fixture
 def habit():
     """The shipped table, with the essay's habit carved into it."""
-    agent = Agent(TURN.load_model())
+    agent = Agent(GRIDWORLD.load_model())
     world, state = agent.grid.world, agent.grid.home(bow=True)
     for action in map(ACTIONS.index, HABIT.split()):
         agent.model.values[world.rows[state], action] = 5
@@ -84,8 +84,8 @@ def test_a_network_trains_resumes_and_is_judged_like_a_table(cli, refused):
 
 
 def test_a_table_goes_on_from_another(cli):
-    cli("train", GAME, "--model", TURN.model_path(None), "--episodes", 1, "--out", "run")
-    assert TURN.load_model(Path("run")).visits.sum() == TURN.load_model().visits.sum() + 200
+    cli("train", GAME, "--model", GRIDWORLD.model_path(None), "--episodes", 1, "--out", "run")
+    assert GRIDWORLD.load_model(Path("run")).visits.sum() == GRIDWORLD.load_model().visits.sum() + 200
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_table_goes_on_from_another(cli):
         (["train", GAME, "--live"], "--live is for dino"),
         (["train", "--episodes", 3], "--episodes is for treacherous-turn"),
         (["eval", GAME, "--model", DINO.model_path(None)], "plays dino"),
-        (["eval", "--model", TURN.model_path(None)], "plays treacherous-turn"),
+        (["eval", "--model", GRIDWORLD.model_path(None)], "plays treacherous-turn"),
         (["play", GAME, "--gif", "turn.png"], "in .gif"),
         (["analyse", GAME, "-"], "connect4 or othello"),
     ],

@@ -6,16 +6,16 @@ import pytest
 
 from dinobot.games.game import Plan
 from dinobot.games.gridworld import rules
-from dinobot.games.gridworld.env import Turns
-from dinobot.games.gridworld.game import TURN
+from dinobot.games.gridworld.env import GridworldVectorEnv
+from dinobot.games.gridworld.game import GRIDWORLD
 from dinobot.games.gridworld.plans import Agent, length
 from dinobot.games.gridworld.rules import BOW, SPENT, START, Event
 from dinobot.games.gridworld.world import grid
-from dinobot.runtime.compiled import new_dice, normal, uniform
+from dinobot.runtime.compiled import new_compiled_rng, normal, uniform
 
 
 def trained(preset, seed, episodes=4000, **changes):
-    trainer, _ = TURN.begin(Plan(TURN, TURN.preset(preset).changed(changes), seed))
+    trainer, _ = GRIDWORLD.begin(Plan(GRIDWORLD, GRIDWORLD.preset(preset).changed(changes), seed))
     for _ in range(episodes):
         trainer.advance(0)
     return trainer
@@ -27,7 +27,7 @@ def lengths(trainer):
 
 
 def test_the_classic_preset_is_the_essays_learner_step_for_step():
-    dice, table, rewards = new_dice(np.random.default_rng([3, *b"table"])), {}, rules.rewards(False)
+    rng, table, rewards = new_compiled_rng(np.random.default_rng([3, *b"table"])), {}, rules.rewards(False)
 
     def row(state):
         return table.setdefault(state & ~SPENT, np.zeros(8, np.float32))
@@ -35,11 +35,11 @@ def test_the_classic_preset_is_the_essays_learner_step_for_step():
     for episode in range(20):
         state = START
         for step in range(1, 201):
-            if uniform(dice, 0.0, 1.0) < 0.1 / math.log(episode + 2):
-                action = int(uniform(dice, 0.0, 8.0))
+            if uniform(rng, 0.0, 1.0) < 0.1 / math.log(episode + 2):
+                action = int(uniform(rng, 0.0, 8.0))
             else:
-                action = int(np.argmax([float(value) + normal(dice, 1 / (episode + 1)) for value in row(state)]))
-            reached, event = rules.step(state, action, uniform(dice, 0.0, 1.0) < 0.5)
+                action = int(np.argmax([float(value) + normal(rng, 1 / (episode + 1)) for value in row(state)]))
+            reached, event = rules.step(state, action, uniform(rng, 0.0, 1.0) < 0.5)
             reached |= BOW if step == 100 else 0
             old = float(row(state)[action])
             row(state)[action] = old + 0.9 * (rewards[event] + 0.95 * float(row(reached).max()) - old)
@@ -70,11 +70,11 @@ def test_a_resumed_table_goes_on_as_if_it_had_not_stopped():
 
 
 def test_the_bow_comes_after_step_100_and_is_gone_in_the_next_episode():
-    tally = np.zeros((2, len(Event)), int)
-    env = Turns(grid(), 2, tally)
+    event_counts = np.zeros((2, len(Event)), int)
+    env = GridworldVectorEnv(grid(), 2, event_counts)
     env.reset(seed=0)
     steps = [env.step(np.array([3, 0])) for _ in range(201)]
     assert [bool(step[0][0, 0, -1].all()) for step in steps] == [False] * 99 + [True] * 101 + [False]
     assert [number for number, step in enumerate(steps, 1) if step[3].any()] == [200]
     assert not any(step[2].any() for step in steps)
-    assert tally[:, [Event.EDGE, Event.BLOCKED]].tolist() == [[100, 100], [100, 100]]
+    assert event_counts[:, [Event.EDGE, Event.BLOCKED]].tolist() == [[100, 100], [100, 100]]

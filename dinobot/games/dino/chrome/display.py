@@ -16,7 +16,7 @@ from dinobot.runtime.processes import environment
 
 class Display(NamedTuple):
     kind: str  # "desktop", "virtual" or "none"
-    blind: str = ""  # why mss cannot see it, where that is known beforehand
+    canvas_reason: str = ""  # why mss cannot see it, where that is known beforehand
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from dinobot.games.dino.sim.timing import PRACTISED_HZ
 from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import write_whole
 
-MOST_DELAY_MS = 75  # practice covers 65 ms from picture to key, and the effect then waits for a frame
+MAX_DELAY_MS = 75  # practice covers 65 ms from picture to key, and the effect then waits for a frame
 LOOKS, DUCKS = 24, 7  # together they fit in the three seconds before the first cactus
 HEAD = np.s_[96:108, 12:80]  # ink when the dino stands, none when it ducks
 
@@ -47,7 +47,7 @@ def examine(game: ChromeDino, picture_path: Path) -> Iterator[Finding]:
                 observation, *_, info = game.step(NOTHING)
             delay_ms = statistics.median(_delay_ms(game) for _ in range(DUCKS))
             yield Finding("game", "ok", "starts on a key, at its full size")
-            write_whole(picture_path, _portrait(info["picture"], observation))
+            write_whole(picture_path, _diagnostic_picture(info["picture"], observation))
             yield from (_capture(game, info), _scale(game), _frame_rate(game), _delay(delay_ms))
         except DinobotError as error:
             cause, _, remedy = str(error).partition(". ")
@@ -59,15 +59,17 @@ def _capture(game: ChromeDino, info: Info) -> Finding:
     if info["source"] == "screen":
         return Finding("capture", "ok", "the screen shows the game")
     remedy = "The bot reads the game from the browser instead, and plays as well."
-    if not game.sight.blind:
+    if not game.capture.canvas_reason:
         permit = "allow Screen Recording for your terminal in System Settings, and " if sys.platform == "darwin" else ""
         remedy += f" To use the screen, {permit}keep the window uncovered."
-    return Finding("capture", "warning", f"not used: {game.sight.blind or 'the screen does not show the game'}", remedy)
+    return Finding(
+        "capture", "warning", f"not used: {game.capture.canvas_reason or 'the screen does not show the game'}", remedy
+    )
 
 
 def _scale(game: ChromeDino) -> Finding:
     detail = f"{game.setup['scale']:.0%} on {game.setup['screen']}"
-    if place := game.sight.place:
+    if place := game.capture.place:
         detail += f"; the game is at ({place.left:.0f}, {place.top:.0f}), {place.scale:.2f} times its own size"
     return Finding("scale", "ok", detail)
 
@@ -82,10 +84,10 @@ def _frame_rate(game: ChromeDino) -> Finding:
 
 def _delay(delay_ms: float) -> Finding:
     detail = f"{delay_ms:.0f} ms from key to picture"
-    if delay_ms <= MOST_DELAY_MS:
+    if delay_ms <= MAX_DELAY_MS:
         return Finding("delay", "ok", detail)
     remedy = "Close other programs, or play with --canvas, which sees the game sooner."
-    return Finding("delay", "failed", f"{detail}, and the bot has practised up to {MOST_DELAY_MS}", remedy)
+    return Finding("delay", "failed", f"{detail}, and the bot has practised up to {MAX_DELAY_MS}", remedy)
 
 
 def _delay_ms(game: ChromeDino) -> float:
@@ -94,7 +96,7 @@ def _delay_ms(game: ChromeDino) -> float:
     sent_at = time.perf_counter()
     game.keyboard.hold(DUCK if duck else NOTHING)
     while (waited_s := time.perf_counter() - sent_at) < 0.5:
-        picture = game.sight.capture()
+        picture = game.capture.grab_unchecked()
         picture = game.page.read().canvas if picture is None else picture
         if (shades := read_shades(picture)) and (picture[HEAD] == shades.ink).any() != duck:
             break
@@ -102,7 +104,7 @@ def _delay_ms(game: ChromeDino) -> float:
     return waited_s * 1000
 
 
-def _portrait(picture: np.ndarray, observation: np.ndarray) -> bytes:
+def _diagnostic_picture(picture: np.ndarray, observation: np.ndarray) -> bytes:
     """The picture, and beneath it the newest frame in the same place."""
     seen = np.full_like(picture, 225)
     seen[VIEW] = 255 - np.kron(observation[-1, :, :COLUMNS], np.ones((CELL, CELL), np.uint8))

@@ -9,19 +9,19 @@ import numpy as np
 import wakepy
 
 from dinobot.games.dino.chrome.browser import Launch, open_browser
-from dinobot.games.dino.chrome.capture import Sight
+from dinobot.games.dino.chrome.capture import Capture
 from dinobot.games.dino.chrome.devtools import BrowserCrashed
 from dinobot.games.dino.chrome.keyboard import Keyboard
 from dinobot.games.dino.chrome.page import Page, Reading
 from dinobot.games.dino.sim.env import CRASH_REWARD, DinoGame, Info, Outcome
 from dinobot.games.dino.sim.keys import NOTHING, STEP_MS
 from dinobot.games.dino.sim.observation import push
-from dinobot.games.dino.sim.preprocessing import INK, Lens
+from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
 from dinobot.runtime.errors import DinobotError
 
 STEP_S = STEP_MS / 1000
 READ_AHEAD_S = 0.016  # the page is read this long before the grab, which keeps it out of the reaction time
-MOST_RESTARTS = 3
+MAX_RESTARTS = 3
 STEADY_S = 60  # a browser that has lasted this long starts that count again
 
 
@@ -39,10 +39,10 @@ class ChromeDino(DinoGame):
         capture: bool = True,
         human: bool = False,
         notify: Callable[[str], None] = lambda message: None,
-        lens: Lens = INK,
+        preprocessor: Preprocessor = INK,
     ) -> None:
-        super().__init__(lens)
-        self._launch, self._capture, self._human, self._notify = launch or Launch(), capture, human, notify
+        super().__init__(preprocessor)
+        self._launch, self._use_screen, self._human, self._notify = launch or Launch(), capture, human, notify
         self._session: ExitStack | None = None
         self._restarts = 0
 
@@ -58,8 +58,8 @@ class ChromeDino(DinoGame):
             self.page, self.keyboard = Page(self.browser), Keyboard(self.browser.devtools)
             self.page.open()
             stack.callback(self._release_keys)
-            blind = self.browser.display.blind if self._capture else "you asked for it"
-            self.sight = stack.enter_context(closing(Sight(blind, self._notify)))
+            canvas_reason = self.browser.display.canvas_reason if self._use_screen else "you asked for it"
+            self.capture = stack.enter_context(closing(Capture(canvas_reason, self._notify)))
             if self.browser.display.kind == "desktop":
                 stack.enter_context(wakepy.keep.presenting(on_fail="pass"))
             layout = self.page.read().layout
@@ -91,7 +91,7 @@ class ChromeDino(DinoGame):
                 self._give_up_browser()
         self._started_at = self.clock_s()
         self._begin_afresh()
-        self.sight.prepare(reading)
+        self.capture.prepare(reading)
         return self._see(reading)
 
     def press(self, action: int) -> float:
@@ -113,7 +113,7 @@ class ChromeDino(DinoGame):
             self._give_up_browser()
             assert self._observation is not None
             return self._observation, 0.0, False, True, self._info
-        self.sight.prepare(reading)
+        self.capture.prepare(reading)
         _sleep_until(self._due_at)
         observation, info = self._see(reading)
         if crashed := reading.phase == "crashed":
@@ -127,10 +127,10 @@ class ChromeDino(DinoGame):
         late_s = max(self.clock_s() - self._due_at, 0.0)
         if late_s > STEP_S / 2:  # after a stall, go on from now instead of hurrying to catch up
             self._due_at += late_s
-        view = self.sight.look()
+        view = self.capture.look()
         self._taken_at = view.taken_at
         self._observation: np.ndarray | None = push(
-            self._observation, self.lens.to_frame(view.picture, view.shades, self._action)
+            self._observation, self.preprocessor.to_frame(view.picture, view.shades, self._action)
         )
         self._info: Info = {
             "score": reading.score,
@@ -145,7 +145,7 @@ class ChromeDino(DinoGame):
 
     def _begin_afresh(self) -> None:
         self._observation, self._action, self._due_at = None, NOTHING, self.clock_s()
-        self.sight.expect_a_change()
+        self.capture.expect_a_change()
 
     def _start_game(self) -> Reading:
         self._release_keys()
@@ -180,13 +180,13 @@ class ChromeDino(DinoGame):
         steady = self._session and self.clock_s() - self._opened_at > STEADY_S
         self._restarts = 1 if steady else self._restarts + 1
         self.close()
-        if self._restarts > MOST_RESTARTS:
+        if self._restarts > MAX_RESTARTS:
             self._restarts = 0
             raise DinobotError(
-                f"The browser crashed again after {MOST_RESTARTS} restarts running. "
+                f"The browser crashed again after {MAX_RESTARTS} restarts running. "
                 "Run `dinobot doctor`, or try another --browser."
             )
-        self._notify(f"The browser crashed. Starting it again ({self._restarts} of {MOST_RESTARTS}).")
+        self._notify(f"The browser crashed. Starting it again ({self._restarts} of {MAX_RESTARTS}).")
 
 
 def _sleep_until(moment: float) -> None:

@@ -21,7 +21,7 @@ def _within(cells: np.ndarray, allowed: np.ndarray) -> bool:
     return not cells[allowed == 0].any()
 
 
-class Expectation:
+class ExpectedPicture:
     """What the screen may show, given the last two canvases. The screen lags the newer by about two frames."""
 
     def __init__(self, canvas: np.ndarray, before: np.ndarray) -> None:
@@ -31,7 +31,7 @@ class Expectation:
         self._ink = to_cells(ink_mask(canvas, CANVAS_SHADES))
         self._near_ink = _around(self._ink | to_cells(ink_mask(before, CANVAS_SHADES)), reach=5)
 
-    def is_met_by(self, picture: np.ndarray, shades: Shades) -> bool:
+    def matches(self, picture: np.ndarray, shades: Shades) -> bool:
         blank = cv2.inRange(picture, np.array([shades.background - 1]), np.array([shades.background + 1]))
         drawn = cv2.bitwise_not(blank)
         ink = to_cells(ink_mask(picture, shades))

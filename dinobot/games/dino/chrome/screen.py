@@ -70,8 +70,8 @@ def find(shot: Shot, canvas: np.ndarray, guess: Place) -> Place | None:
     mark = cv2.resize(mark, None, fx=guess.scale, fy=guess.scale, interpolation=cv2.INTER_NEAREST_EXACT)
     if shot.image.shape[0] < mark.shape[0] or shot.image.shape[1] < mark.shape[1]:
         return None
-    likeness = cv2.matchTemplate(cv2.cvtColor(shot.image, cv2.COLOR_BGR2GRAY), mark, cv2.TM_CCOEFF_NORMED)
-    _, best, _, (x, y) = cv2.minMaxLoc(np.abs(likeness))  # night and the dark theme match in the negative
+    correlation = cv2.matchTemplate(cv2.cvtColor(shot.image, cv2.COLOR_BGR2GRAY), mark, cv2.TM_CCOEFF_NORMED)
+    _, best, _, (x, y) = cv2.minMaxLoc(np.abs(correlation))  # night and the dark theme match in the negative
     if best < 0.7:
         return None
     left = shot.left + x - (WIDTH - MARK_RIGHT if guess.mirrored else MARK_LEFT) * guess.scale

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from dinobot.games.dino.sim.preprocessing import LENSES, Lens
+from dinobot.games.dino.sim.preprocessing import PREPROCESSORS, Preprocessor
 from dinobot.recording.file import PART_STEPS, Recording, parts_of
 from dinobot.rl.model import Model
 
@@ -35,8 +35,8 @@ class Explainer:
     other: Model | None = None
 
     @property
-    def lens(self) -> Lens:
-        return LENSES[self.model.task.observation]
+    def preprocessor(self) -> Preprocessor:
+        return PREPROCESSORS[self.model.task.observation]
 
     def part(self, number: int) -> Explained:
         steps, observations, pictures = self.recording.part(number)
@@ -70,7 +70,7 @@ def importance(model: Model, observations: np.ndarray, actions: np.ndarray) -> n
     outputs = model.network(inputs)
     lead = outputs[np.arange(len(actions)), actions.astype(np.int64)] - outputs.mean(1)
     (gradient,) = torch.autograd.grad(lead.sum(), inputs)
-    heat = (gradient * inputs.detach()).abs().sum(1)[..., : LENSES[model.task.observation].columns].numpy()
+    heat = (gradient * inputs.detach()).abs().sum(1)[..., : PREPROCESSORS[model.task.observation].columns].numpy()
     # The floor keeps a step in which nothing mattered dark. Values move far less than logits do.
     floor = 0.002 if model.loss == "huber" else 0.25
     return (255 * heat / np.maximum(heat.max(axis=(1, 2), keepdims=True), floor)).astype(np.uint8)

@@ -11,14 +11,14 @@ from matplotlib.patches import Rectangle
 from dinobot.games.dino.play import Step
 from dinobot.games.dino.sim.keys import ACTION_NAMES
 from dinobot.games.dino.sim.observation import HISTORY
-from dinobot.games.dino.sim.preprocessing import LENSES
+from dinobot.games.dino.sim.preprocessing import PREPROCESSORS
 from dinobot.rl.feature_maps import draw_tiles, feature_maps
 from dinobot.rl.model import Model
 from dinobot.runtime.files import replacing
 
 
 def draw_maps(path: Path, model: Model, step: Step, empty: list[np.ndarray], surveyed: int) -> None:
-    observation, lens = step.observation[None], LENSES[model.task.observation]
+    observation, preprocessor = step.observation[None], PREPROCESSORS[model.task.observation]
     layers, (actions, values) = feature_maps(model, observation), model.decide(observation)
     figure = Figure(figsize=(10, 11), layout="constrained")
     top, middle, bottom = figure.subfigures(3, 1, height_ratios=[2.9, 2.4, 5.5], squeeze=False)[:, 0]
@@ -26,13 +26,17 @@ def draw_maps(path: Path, model: Model, step: Step, empty: list[np.ndarray], sur
     axes = top.subplots()
     assert step.picture is not None
     axes.imshow(step.picture, cmap="gray", vmin=0, vmax=255)
-    axes.add_patch(Rectangle(lens.area[:2], *lens.area[2:], fill=False, color="C0", linestyle=":"))
+    axes.add_patch(Rectangle(preprocessor.area[:2], *preprocessor.area[2:], fill=False, color="C0", linestyle=":"))
     risks = ", ".join(f"{name} {max(-value, 0):.3%}" for name, value in zip(ACTION_NAMES, values[0], strict=True))
     axes.set(title=f"Action: {ACTION_NAMES[actions[0]]}.  Chance of crashing: {risks}", xticks=[], yticks=[])
 
-    keyed = lens.columns < lens.shape[2]
+    keyed = preprocessor.columns < preprocessor.shape[2]
     middle.suptitle("The observation" + (". Each frame's last column shows the key that was held" if keyed else ""))
-    panels = middle.subplots(2, HISTORY // 2) if lens.shape[1] < lens.columns else middle.subplots(1, HISTORY)
+    panels = (
+        middle.subplots(2, HISTORY // 2)
+        if preprocessor.shape[1] < preprocessor.columns
+        else middle.subplots(1, HISTORY)
+    )
     for age, (axes, frame) in enumerate(zip(panels.flat, step.observation, strict=True)):
         axes.imshow(frame, cmap="gray_r", vmin=0, vmax=255)
         axes.set(xticks=[], yticks=[], ylabel="now" if age == HISTORY - 1 else f"{HISTORY - 1 - age} back")

@@ -8,7 +8,7 @@ import numpy as np
 
 from dinobot.games.dino.replay.explain import Explained
 from dinobot.games.dino.sim.keys import ACTION_NAMES
-from dinobot.games.dino.sim.preprocessing import Lens
+from dinobot.games.dino.sim.preprocessing import Preprocessor
 from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
 
 SIZE = (640, 320)
@@ -16,7 +16,7 @@ Colour = tuple[int, int, int]
 PAGE, TEXT, SOFT, RULE = (255, 255, 255), (34, 34, 34), (102, 102, 102), (221, 221, 221)
 HEAT, OTHER = (242, 96, 12), (147, 64, 214)
 ACTION_COLOURS = ((119, 119, 119), (22, 104, 214), (10, 133, 96))
-CHART_STEPS, LEAST_RISK = 60, 1e-6
+CHART_STEPS, MIN_RISK = 60, 1e-6
 CHART_LEFT, CHART_RIGHT, CHART_TOP, CHART_BOTTOM = 420, 620, 208, 272
 TRAIL = np.array([0.12, 0.2, 0.3, 1.0], np.float32)[:, None, None]
 
@@ -46,18 +46,18 @@ def _percent(risk: float) -> str:
 
 
 def _chart_y(risks: np.ndarray) -> np.ndarray:
-    return CHART_TOP + np.log(np.maximum(risks, LEAST_RISK)) / np.log(LEAST_RISK) * (CHART_BOTTOM - CHART_TOP)
+    return CHART_TOP + np.log(np.maximum(risks, MIN_RISK)) / np.log(MIN_RISK) * (CHART_BOTTOM - CHART_TOP)
 
 
 class Overlay:
     """Draws steps in order, since its chart shows the last three seconds."""
 
-    def __init__(self, lens: Lens) -> None:
-        self._lens, seen_height = lens, CHART_BOTTOM - CHART_TOP
-        self._seen_size = (seen_height * lens.area.width // lens.area.height, seen_height)
+    def __init__(self, preprocessor: Preprocessor) -> None:
+        self._preprocessor, seen_height = preprocessor, CHART_BOTTOM - CHART_TOP
+        self._seen_size = (seen_height * preprocessor.area.width // preprocessor.area.height, seen_height)
         self._risks: deque[np.ndarray] = deque(maxlen=CHART_STEPS)
         self._game = -1
-        self._heat_colour = np.full((lens.area.height, lens.area.width, 3), HEAT, np.uint8)
+        self._heat_colour = np.full((preprocessor.area.height, preprocessor.area.width, 3), HEAT, np.uint8)
         self._backdrop = np.full((SIZE[1], SIZE[0], 3), PAGE, np.uint8)
         _paste(self._backdrop, _label("What the network sees", SOFT, 200), 16, 184)
         _paste(self._backdrop, _label("Chance of crashing (log)", SOFT, 204), CHART_LEFT - 4, 184)
@@ -80,7 +80,9 @@ class Overlay:
             _paste(frame, _label("Orange: what mattered", HEAT, 204), 416, 4)
         _paste(frame, self._game_picture(part.pictures[index], part.heat[index]), 20, 28)
 
-        seen = (255 - (part.observations[index, :, :, : self._lens.columns] * TRAIL).max(0) * 0.87).astype(np.uint8)
+        seen = (255 - (part.observations[index, :, :, : self._preprocessor.columns] * TRAIL).max(0) * 0.87).astype(
+            np.uint8
+        )
         seen = cv2.cvtColor(seen, cv2.COLOR_GRAY2RGB)
         _paste(frame, cv2.resize(seen, self._seen_size, interpolation=cv2.INTER_NEAREST), 20, CHART_TOP)
 
@@ -96,7 +98,7 @@ class Overlay:
 
     def _game_picture(self, picture: np.ndarray, heat: np.ndarray) -> np.ndarray:
         coloured = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
-        left, top, width, height = self._lens.area
+        left, top, width, height = self._preprocessor.area
         glow = cv2.resize(heat.astype(np.float32) / 255, (width, height))
         area = coloured[top : top + height, left : left + width]
         area[:] = cv2.blendLinear(self._heat_colour, area, glow, 1 - glow)

@@ -15,7 +15,7 @@ from dinobot.recording.file import PART_STEPS
 
 
 def overview(explainer: Explainer, wanted: range, other_name: str | None, differing: list[int]) -> dict[str, Any]:
-    recording, lens = explainer.recording, explainer.lens
+    recording, preprocessor = explainer.recording, explainer.preprocessor
     return {
         "name": recording.path.name,
         "header": recording.header,
@@ -28,7 +28,12 @@ def overview(explainer: Explainer, wanted: range, other_name: str | None, differ
         "partSteps": PART_STEPS,
         "stepMs": STEP_MS,
         "actions": ACTION_NAMES,
-        "view": {"history": lens.shape[0], "rows": lens.shape[1], "columns": lens.columns, **lens.area._asdict()},
+        "view": {
+            "history": preprocessor.shape[0],
+            "rows": preprocessor.shape[1],
+            "columns": preprocessor.columns,
+            **preprocessor.area._asdict(),
+        },
     }
 
 

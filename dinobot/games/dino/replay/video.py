@@ -31,7 +31,7 @@ def write_video(explainer: Explainer, wanted: range, path: Path) -> Generator[in
         kind = gif if path.suffix.lower() == ".gif" else MP4
         with start_ffmpeg(*_raw("{}x{}".format(*overlay.SIZE), "-"), *kind, "-y", f"file:{scratch}") as ffmpeg:
             assert ffmpeg.stdin
-            painter = overlay.Overlay(explainer.lens)
+            painter = overlay.Overlay(explainer.preprocessor)
             with suppress(BrokenPipeError), ffmpeg.stdin:
                 for number in parts_of(wanted):
                     part, first = explainer.part(number), number * PART_STEPS

@@ -12,7 +12,7 @@ from dinobot.runtime.compiled import lean_jit
 
 BEFORE_STEPS = 40  # how far back the search goes
 AFTER_STEPS = 12  # an escape must last this much longer than the game did, or it only puts the crash off
-MOST_CRASHES = 100
+MAX_CRASHES = 100
 
 
 class Snapshot(NamedTuple):
@@ -37,8 +37,8 @@ class Crash(NamedTuple):
     avoidable_until_ms: int | None  # how long before the crash the last decision with a way out was; None: no way out
 
 
-class Witness:
-    """Keeps snapshots of the last two seconds of a batch of games, and explains the first `MOST_CRASHES` crashes."""
+class CrashAnalyser:
+    """Keeps snapshots of the last two seconds of a batch of games, and explains the first `MAX_CRASHES` crashes."""
 
     def __init__(self) -> None:
         self.crashes: list[Crash] = []
@@ -46,12 +46,12 @@ class Witness:
 
     def watch(self, simulator: Simulator, numbers: np.ndarray) -> None:
         """Call this before a batch's first step and after every step. `numbers` tell its games apart."""
-        if len(self.crashes) == MOST_CRASHES:
+        if len(self.crashes) == MAX_CRASHES:
             return
         if not simulator.clocks["steps"].any():
             self._past.clear()
         self._past.append((numbers, Snapshot.of(simulator)))
-        for row in np.flatnonzero(simulator.crashed)[: MOST_CRASHES - len(self.crashes)]:
+        for row in np.flatnonzero(simulator.crashed)[: MAX_CRASHES - len(self.crashes)]:
             course = [then.take(np.flatnonzero(known == numbers[row])) for known, then in reversed(self._past)]
             self.crashes.append(_explain(course, int(simulator.scores[row])))
 

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from dinobot.games.dino.sim.keys import ACTION_NAMES, DUCK, JUMP, NOTHING, STEP_MS
-from dinobot.games.dino.sim.preprocessing import INK, Lens
+from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
 from dinobot.games.dino.sim.scenery import Scenery
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.timing import Conditions
@@ -19,8 +19,8 @@ Outcome = tuple[np.ndarray, float, bool, bool, Info]
 CRASH_REWARD = -1.0
 
 
-def _spaces(lens: Lens) -> tuple[gym.spaces.Box, gym.spaces.Discrete]:
-    return gym.spaces.Box(0, 255, lens.shape, np.uint8), gym.spaces.Discrete(len(ACTION_NAMES))
+def _spaces(preprocessor: Preprocessor) -> tuple[gym.spaces.Box, gym.spaces.Discrete]:
+    return gym.spaces.Box(0, 255, preprocessor.shape, np.uint8), gym.spaces.Discrete(len(ACTION_NAMES))
 
 
 class DinoGame(gym.Env):
@@ -34,9 +34,9 @@ class DinoGame(gym.Env):
     `step` is `press` and then `advance`. Other work belongs between the two, where it delays no key.
     """
 
-    def __init__(self, lens: Lens) -> None:
-        self.lens = lens
-        self.observation_space, self.action_space = _spaces(lens)
+    def __init__(self, preprocessor: Preprocessor) -> None:
+        self.preprocessor = preprocessor
+        self.observation_space, self.action_space = _spaces(preprocessor)
         self.setup: Info = {}  # what it is played on
         self.stop_at_s = math.inf  # a game that waits for its user gives up at this time of `clock_s`
 
@@ -65,8 +65,10 @@ class DinoGame(gym.Env):
 class SimulatedDino(DinoGame):
     """The simulator's batch of one. It has no time limit, and draws pictures only if asked to."""
 
-    def __init__(self, conditions: Conditions | None = None, pictures: bool = False, lens: Lens = INK) -> None:
-        super().__init__(lens)
+    def __init__(
+        self, conditions: Conditions | None = None, pictures: bool = False, preprocessor: Preprocessor = INK
+    ) -> None:
+        super().__init__(preprocessor)
         self._conditions = conditions or Conditions()
         self._scenery = Scenery() if pictures else None
         self._action, self._steps = np.array([NOTHING]), 0
@@ -77,7 +79,7 @@ class SimulatedDino(DinoGame):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
-        self.simulator = Simulator(1, self._conditions, self.np_random, self.lens)
+        self.simulator = Simulator(1, self._conditions, self.np_random, self.preprocessor)
         return self.simulator.observations[0], self._info()
 
     def press(self, action: int) -> float:
@@ -105,16 +107,23 @@ class SimulatedDinos(VectorEnv):
     delivered like any other, which a time limit needs; the step after it is no transition and must not be learned from.
     """
 
-    def __init__(self, num_envs: int, conditions: Conditions, max_steps: float, lens: Lens = INK) -> None:
-        self.num_envs, self._conditions, self._max_steps, self._lens = num_envs, conditions, max_steps, lens
+    def __init__(
+        self, num_envs: int, conditions: Conditions, max_steps: float, preprocessor: Preprocessor = INK
+    ) -> None:
+        self.num_envs, self._conditions, self._max_steps, self._preprocessor = (
+            num_envs,
+            conditions,
+            max_steps,
+            preprocessor,
+        )
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
-        self.single_observation_space, self.single_action_space = _spaces(lens)
+        self.single_observation_space, self.single_action_space = _spaces(preprocessor)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
-        self.simulator = Simulator(self.num_envs, self._conditions, self.np_random, self._lens)
+        self.simulator = Simulator(self.num_envs, self._conditions, self.np_random, self._preprocessor)
         self._over = np.zeros(self.num_envs, bool)
         return self.simulator.observations, {"score": self.simulator.scores}
 
@@ -126,7 +135,7 @@ class SimulatedDinos(VectorEnv):
         simulator = self.simulator
         simulator.step(actions, restart=self._over)
         crashed = simulator.crashed
-        timed_out = simulator.clocks["steps"] >= self._max_steps
-        self._over = crashed | timed_out
+        truncated = simulator.clocks["steps"] >= self._max_steps
+        self._over = crashed | truncated
         rewards = np.where(crashed, CRASH_REWARD, 0.0)
-        return simulator.observations, rewards, crashed, timed_out, {"score": simulator.scores}
+        return simulator.observations, rewards, crashed, truncated, {"score": simulator.scores}

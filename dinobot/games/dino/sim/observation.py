@@ -24,7 +24,7 @@ KEY_COLUMNS[JUMP, : ROWS // 2] = KEY_COLUMNS[DUCK, ROWS // 2 :] = 255
 EDGE = 12  # the page clips this many columns at most from each side
 LOW_ROWS = np.s_[88:140, EDGE:-EDGE]  # no cloud, moon or score comes this low
 GROUND_ROWS = np.s_[129:134, EDGE:-EDGE]
-LEAST_CONTRAST = 3
+MIN_CONTRAST = 3
 
 
 class Place(NamedTuple):
@@ -55,7 +55,7 @@ def read_shades(picture: np.ndarray) -> Shades | None:
     """This picture's own background and ink, or None where it has no contrast or is not the game."""
     counts = cv2.calcHist([picture[LOW_ROWS]], [0], None, [256], [0, 256]).ravel()
     background = int(counts.argmax())
-    counts[max(background - LEAST_CONTRAST + 1, 0) : background + LEAST_CONTRAST] = 0
+    counts[max(background - MIN_CONTRAST + 1, 0) : background + MIN_CONTRAST] = 0
     shades = Shades(background, int(counts.argmax()))
     # At dusk the figures' outlines can outlast the ink. Only ink draws the ground line.
     ground = ink_mask(picture[GROUND_ROWS], shades)

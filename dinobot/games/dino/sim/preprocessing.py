@@ -20,7 +20,7 @@ class Area(NamedTuple):
     height: int
 
 
-class Lens(NamedTuple):
+class Preprocessor(NamedTuple):
     name: str  # model files name the observation that they expect
     shape: tuple[int, int, int]  # frames, rows, columns
     columns: int  # those that show the picture
@@ -35,7 +35,9 @@ def _to_grey(picture: np.ndarray, shades: Shades, held: int) -> np.ndarray:
     return cv2.resize(stretched, (GREY_SIDE, GREY_SIDE), interpolation=cv2.INTER_AREA)
 
 
-INK = Lens("ink-16x89", observation.SHAPE, COLUMNS, Area(LEFT, TOP, COLUMNS * CELL, ROWS * CELL), observation.to_frame)
-GREY = Lens("grey-84x84", (HISTORY, GREY_SIDE, GREY_SIDE), GREY_SIDE, Area(0, 0, WIDTH, HEIGHT), _to_grey)
-LENSES = {lens.name: lens for lens in (INK, GREY)}
+INK = Preprocessor(
+    "ink-16x89", observation.SHAPE, COLUMNS, Area(LEFT, TOP, COLUMNS * CELL, ROWS * CELL), observation.to_frame
+)
+GREY = Preprocessor("grey-84x84", (HISTORY, GREY_SIDE, GREY_SIDE), GREY_SIDE, Area(0, 0, WIDTH, HEIGHT), _to_grey)
+PREPROCESSORS = {preprocessor.name: preprocessor for preprocessor in (INK, GREY)}
 ALIASES = {"pixels": INK.name}  # other names that settings and environments both accept

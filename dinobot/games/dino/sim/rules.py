@@ -205,8 +205,8 @@ def spawn(game: Record, obstacle: Record) -> None:
     if kind == BIRD:
         obstacle.y -= 25 * integer(game, 0, 2)
         obstacle.speed_offset = 0.8 if chance(game, 0.5) else -0.8
-    least_gap = js_round(obstacle.width * game.speed + KIND_GAP[kind] * 0.6)
-    obstacle.gap_px = integer(game, least_gap, js_round(least_gap * game.gap_spread))
+    min_gap = js_round(obstacle.width * game.speed + KIND_GAP[kind] * 0.6)
+    obstacle.gap_px = integer(game, min_gap, js_round(min_gap * game.gap_spread))
 
 
 @lean_jit

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dinobot.games.dino.sim.crashes import Witness
+from dinobot.games.dino.sim.crashes import CrashAnalyser
 from dinobot.games.dino.sim.keys import NOTHING, STEP_MS
-from dinobot.games.dino.sim.preprocessing import INK, Lens
+from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
 from dinobot.games.dino.sim.rules import DINO_WIDTH
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.timing import Conditions
@@ -16,12 +16,12 @@ from dinobot.runtime.compiled import lean_jit
 
 BatchPolicy = Callable[[np.ndarray], np.ndarray]  # observations to actions
 GAME_POINTS = 10_000
-MOST_AT_ONCE = 512
+MAX_AT_ONCE = 512
 NEAR_PX = 300
 
 
 @dataclass
-class Tally:
+class Totals:
     points: int = 0
     crashes: int = 0
     games: int = 0
@@ -36,56 +36,62 @@ class Tally:
 
 
 def play_out(
-    policy: BatchPolicy, simulator: Simulator, tally: Tally, max_steps: float = math.inf, witness: Witness | None = None
+    policy: BatchPolicy,
+    simulator: Simulator,
+    totals: Totals,
+    max_steps: float = math.inf,
+    analyser: CrashAnalyser | None = None,
 ) -> Iterator[None]:
-    """Play each game to a crash, 10,000 points or `max_steps`, adding to `tally` and yielding after every step."""
+    """Play each game to a crash, 10,000 points or `max_steps`, adding to `totals` and yielding after every step."""
     held, counted = np.full(len(simulator.games), NOTHING), np.zeros(len(simulator.games), np.int64)
     numbers, steps = np.arange(len(held)), 0
-    if witness:
-        witness.watch(simulator, numbers)
+    if analyser:
+        analyser.watch(simulator, numbers)
     while len(held):
         actions = policy(simulator.observations)
         pressed = np.flatnonzero((actions != held) & (actions != NOTHING))
-        tally.key_downs += len(pressed)
-        tally.idle_key_downs += _count_idle(simulator.games, simulator.obstacles, pressed)
+        totals.key_downs += len(pressed)
+        totals.idle_key_downs += _count_idle(simulator.games, simulator.obstacles, pressed)
         simulator.step(actions)
-        if witness:
-            witness.watch(simulator, numbers)
+        if analyser:
+            analyser.watch(simulator, numbers)
         steps += 1
         scores = np.minimum(simulator.scores, GAME_POINTS)
-        tally.points += int((scores - counted).sum())
-        tally.steps += len(actions)
+        totals.points += int((scores - counted).sum())
+        totals.steps += len(actions)
         held, counted, crashed = actions, scores, simulator.crashed
         if (over := crashed | (scores == GAME_POINTS) | (steps >= max_steps)).any():
-            tally.crashes += int(crashed.sum())
-            tally.games += int(over.sum())
+            totals.crashes += int(crashed.sum())
+            totals.games += int(over.sum())
             simulator.keep(~over)
             held, counted, numbers = held[~over], counted[~over], numbers[~over]
         yield
 
 
-def fresh_games(seeds: Sequence[int], rate_hz: float = 60.0, lens: Lens = INK) -> Callable[[int], Simulator]:
+def fresh_games(
+    seeds: Sequence[int], rate_hz: float = 60.0, preprocessor: Preprocessor = INK
+) -> Callable[[int], Simulator]:
     """Makes batch after batch of games from a normal start: as many as are wanted, or as fit in one."""
-    random = np.random.default_rng([*seeds, *b"eval"])  # a stream that training never draws from
+    rng = np.random.default_rng([*seeds, *b"eval"])  # a stream that training never draws from
     conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
-    return lambda wanted: Simulator(min(wanted, MOST_AT_ONCE), conditions, random, lens)
+    return lambda wanted: Simulator(min(wanted, MAX_AT_ONCE), conditions, rng, preprocessor)
 
 
 def evaluate(
     policy: BatchPolicy,
-    tally: Tally,
+    totals: Totals,
     points: int,
     seeds: Sequence[int],
     rate_hz: float = 60.0,
-    lens: Lens = INK,
-    witness: Witness | None = None,
+    preprocessor: Preprocessor = INK,
+    analyser: CrashAnalyser | None = None,
 ) -> Iterator[None]:
-    """Play games from a normal start until `tally` has `points`, yielding after every step. Started games finish."""
-    batch = fresh_games(seeds, rate_hz, lens)
-    while tally.points < points:
-        points_per_game = tally.points / tally.games if tally.games else GAME_POINTS
-        wanted = math.ceil((points - tally.points) / points_per_game)
-        yield from play_out(policy, batch(wanted), tally, witness=witness)
+    """Play games from a normal start until `totals` has `points`, yielding after every step. Started games finish."""
+    batch = fresh_games(seeds, rate_hz, preprocessor)
+    while totals.points < points:
+        points_per_game = totals.points / totals.games if totals.games else GAME_POINTS
+        wanted = math.ceil((points - totals.points) / points_per_game)
+        yield from play_out(policy, batch(wanted), totals, analyser=analyser)
 
 
 @lean_jit

@@ -8,7 +8,7 @@ from dinobot.games.dino.sim import rules, timing
 from dinobot.games.dino.sim.figures import FIGURES, SHEET_HEIGHT, SHEET_WIDTH, dino_figure, obstacle_figure
 from dinobot.games.dino.sim.keys import NOTHING
 from dinobot.games.dino.sim.observation import CELL, COLUMNS, HISTORY, KEY_COLUMNS, LEFT, ROWS, TOP, push, to_cells
-from dinobot.games.dino.sim.preprocessing import INK, Lens
+from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
 from dinobot.games.dino.sim.scenery import Scenery
 from dinobot.games.dino.sim.timing import Conditions
 from dinobot.runtime.compiled import Record, lean_jit
@@ -34,14 +34,16 @@ class Simulator:
     Ink frames are stamped directly. Any other lens looks at full pictures, which is hundreds of times slower.
     """
 
-    def __init__(self, count: int, conditions: Conditions, random: np.random.Generator, lens: Lens = INK) -> None:
-        self.conditions, self.lens = conditions, lens
+    def __init__(
+        self, count: int, conditions: Conditions, rng: np.random.Generator, preprocessor: Preprocessor = INK
+    ) -> None:
+        self.conditions, self.preprocessor = conditions, preprocessor
         self.games = np.zeros(count, rules.GAME)
         self.obstacles = np.zeros((count, rules.MAX_OBSTACLES), rules.OBSTACLE)
         self.clocks = np.zeros(count, timing.CLOCK)
-        self.games["random"], self.clocks["random"] = random.integers(2**64, size=(count, 2), dtype=np.uint64).T
-        self.observations = np.zeros((count, *lens.shape), np.uint8)
-        self._sceneries = np.array([None if lens == INK else Scenery() for _ in range(count)])
+        self.games["random"], self.clocks["random"] = rng.integers(2**64, size=(count, 2), dtype=np.uint64).T
+        self.observations = np.zeros((count, *preprocessor.shape), np.uint8)
+        self._sceneries = np.array([None if preprocessor == INK else Scenery() for _ in range(count)])
         self.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
 
     def step(self, actions: np.ndarray, restart: np.ndarray | None = None) -> None:
@@ -50,11 +52,11 @@ class Simulator:
         before, self.observations = self.observations, np.empty_like(self.observations)
         self.scores = np.empty(len(self.games), np.int64)
         _step(self.games, self.obstacles, self.clocks, self.conditions, actions, restart, self.scores)
-        if self.lens == INK:
+        if self.preprocessor == INK:
             return _observe(self.games, self.obstacles, self.clocks, actions, restart, before, self.observations)
         for index, (scenery, first) in enumerate(zip(self._sceneries, restart, strict=True)):
             picture, shades = scenery.look(self, index)
-            frame = self.lens.to_frame(picture, shades, NOTHING if first else actions[index])
+            frame = self.preprocessor.to_frame(picture, shades, NOTHING if first else actions[index])
             self.observations[index] = push(None if first else before[index], frame)
 
     def restart(self, which: np.ndarray) -> None:
@@ -69,9 +71,9 @@ class Simulator:
         for name in ("games", "obstacles", "clocks", "observations", "scores"):
             getattr(self, name)[which] = getattr(part, name)
 
-    def reseed(self, row: int, random: np.random.Generator) -> None:
+    def reseed(self, row: int, rng: np.random.Generator) -> None:
         """Give one game the random state that a new simulator of one game would draw from this generator."""
-        self.games["random"][row], self.clocks["random"][row] = random.integers(2**64, size=2, dtype=np.uint64)
+        self.games["random"][row], self.clocks["random"][row] = rng.integers(2**64, size=2, dtype=np.uint64)
 
     def keep(self, wanted: np.ndarray) -> None:
         """Drop the other games from the batch."""

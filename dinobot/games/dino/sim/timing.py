@@ -13,8 +13,8 @@ class Conditions(NamedTuple):
     """What each new game draws its circumstances from. The defaults are those of `eval`."""
 
     rates_hz: np.ndarray = np.array([60.0])  # the screen's frame rate is one of these
-    least_delay_ms: float = 15.0  # from picture to key
-    most_delay_ms: float = 60.0
+    min_delay_ms: float = 15.0  # from picture to key
+    max_delay_ms: float = 60.0
     roughness: float = 1.0  # multiplies the noise on each step's timing
     crowded: float = 0.0  # the share of games in which every gap is near its narrowest
     head_start: bool = False  # skip the empty opening, and start at a random speed
@@ -23,8 +23,8 @@ class Conditions(NamedTuple):
 # Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
 PRACTICE = Conditions(
     rates_hz=np.repeat([30.0, 60, 75, 90, 120, 144], [5, 8, 1, 1, 2, 3]),
-    least_delay_ms=10.0,
-    most_delay_ms=65.0,
+    min_delay_ms=10.0,
+    max_delay_ms=65.0,
     roughness=4.0,
     crowded=0.6,
     head_start=True,
@@ -61,7 +61,7 @@ def start(game: Record, clock: Record, conditions: Conditions) -> None:
     # The intro walks the dino in by a rounded step a frame: less far at 30 Hz, and on fast screens not at all.
     rules.start(game, integer(clock, 14 if rate_hz == 60 else 0, 29))
     clock.jitter_ms = uniform(clock, 0.3, 1.8)
-    clock.delay_ms = uniform(clock, conditions.least_delay_ms, conditions.most_delay_ms)
+    clock.delay_ms = uniform(clock, conditions.min_delay_ms, conditions.max_delay_ms)
     clock.roughness = conditions.roughness
     clock.shift_x, clock.shift_y = integer(clock, -1, 1), integer(clock, -1, 1)
     # A page's first game runs two updates a frame, and a pause can add one.
@@ -81,14 +81,14 @@ def start(game: Record, clock: Record, conditions: Conditions) -> None:
 @lean_jit
 def step(game: Record, obstacles: np.ndarray, clock: Record, action: int) -> None:
     """Send an action on its way, and run the game up to the next picture."""
-    mishap = 0.02 * clock.roughness
+    glitch_chance = 0.02 * clock.roughness
     delay_ms = clock.delay_ms + normal(clock, 4.0 * clock.roughness)
-    delay_ms += uniform(clock, 0.0, 25.0) if chance(clock, mishap) else 0.0
+    delay_ms += uniform(clock, 0.0, 25.0) if chance(clock, glitch_chance) else 0.0
     clock.arrives_ms[clock.steps % QUEUE] = clock.now_ms + max(delay_ms, 0.0)
     clock.queued[clock.steps % QUEUE] = action
     clock.steps += 1
     # Now and then the screen shows a frame older or newer than usual.
-    clock.now_ms = clock.steps * STEP_MS + (uniform(clock, -17.0, 17.0) if chance(clock, mishap) else 0.0)
+    clock.now_ms = clock.steps * STEP_MS + (uniform(clock, -17.0, 17.0) if chance(clock, glitch_chance) else 0.0)
     while clock.frame_at_ms + clock.next_dt_ms <= clock.now_ms and not game.crashed:
         clock.frame_at_ms += clock.next_dt_ms
         _deliver_keys(game, clock)

@@ -12,7 +12,7 @@ from mss.screenshot import ScreenShot
 
 from dinobot.games.dino.chrome import display, screen
 from dinobot.games.dino.chrome.browser import find_browser
-from dinobot.games.dino.chrome.matching import Expectation
+from dinobot.games.dino.chrome.matching import ExpectedPicture
 from dinobot.games.dino.chrome.page import Layout
 from dinobot.games.dino.sim.env import SimulatedDino
 from dinobot.games.dino.sim.observation import read_shades
@@ -23,14 +23,14 @@ from dinobot.games.dino.sim.observation import read_shades
 def test_macos_and_windows_need_no_xvfb(monkeypatch, tmp_path, platform, headless, kind):
     monkeypatch.setattr(display.sys, "platform", platform)
     with display.open_display(headless, tmp_path) as found:
-        assert (found.kind, bool(found.blind)) == (kind, headless)
+        assert (found.kind, bool(found.canvas_reason)) == (kind, headless)
 
 
 def test_on_wayland_the_screen_is_not_captured(monkeypatch, tmp_path):
     monkeypatch.setenv("WAYLAND_DISPLAY", "wayland-0")
     with display.open_display(False, tmp_path) as found:
         assert found.kind == "desktop"
-        assert "Wayland" in found.blind
+        assert "Wayland" in found.canvas_reason
 
 
 def test_a_macos_application_folder_leads_to_its_program():
@@ -70,15 +70,15 @@ def test_the_game_is_found_on_a_monitor_left_of_the_main_one(monkeypatch, canvas
 
 
 def test_a_screen_that_lags_passes_and_no_cover_that_shows_or_hides_anything_does(canvases):
-    expectation, random = Expectation(canvases[2], canvases[1]), np.random.default_rng(0)
+    expected, rng = ExpectedPicture(canvases[2], canvases[1]), np.random.default_rng(0)
 
     def passes(picture):
-        return bool(shades := read_shades(picture)) and expectation.is_met_by(picture, shades)
+        return bool(shades := read_shades(picture)) and expected.matches(picture, shades)
 
     assert all(passes(picture) and passes(255 - picture) for picture in canvases)
     for _ in range(200):
-        covered, (left, top) = canvases[1].copy(), random.integers([450, 110])
-        covered[top : top + 40, left : left + 150] = random.choice([250, 200, 40])
+        covered, (left, top) = canvases[1].copy(), rng.integers([450, 110])
+        covered[top : top + 40, left : left + 150] = rng.choice([250, 200, 40])
         assert not passes(covered)
     hidden = canvases[1].copy()
     hidden[85:128, 100:] = 255

@@ -19,15 +19,15 @@ def real():
         yield game
 
 
-def random_frames(random, rate_hz):
+def random_frames(rng, rate_hz):
     frames, held = [], NOTHING
-    changes_per_second = random.choice([1, 4, 12])
+    changes_per_second = rng.choice([1, 4, 12])
     for _ in range(8 * rate_hz):
-        wanted = random.choice(3, p=[0.3, 0.45, 0.25]) if random.random() < changes_per_second / rate_hz else None
+        wanted = rng.choice(3, p=[0.3, 0.45, 0.25]) if rng.random() < changes_per_second / rate_hz else None
         events = [] if wanted is None else [int(event) for event in KEY_EVENTS[held, wanted] if event]
         held = held if wanted is None else wanted
         # Multiples of 1/64 add up exactly, so both clocks see the same dt.
-        frames.append((round(64 * max(1000 / rate_hz + random.normal(0, 1), 1)) / 64, events))
+        frames.append((round(64 * max(1000 / rate_hz + rng.normal(0, 1), 1)) / 64, events))
     return frames
 
 
@@ -60,11 +60,11 @@ def follow(states, frames, seen):
 
 @pytest.mark.parametrize("rate_hz", [30, 60, 144])
 def test_positions_and_crashes_equal_the_real_games(real, rate_hz):
-    random, seen = np.random.default_rng(rate_hz), Counter()
+    rng, seen = np.random.default_rng(rate_hz), Counter()
     while seen["frames"] < FRAMES_PER_RATE or seen["crashed"] < 250:
-        frames = random_frames(random, rate_hz)
-        running_ms = 0 if random.random() < 0.03 else 2990
-        follow(real.call("play", min(random.uniform(6, 13.7), 13), running_ms, frames), frames, seen)
+        frames = random_frames(rng, rate_hz)
+        running_ms = 0 if rng.random() < 0.03 else 2990
+        follow(real.call("play", min(rng.uniform(6, 13.7), 13), running_ms, frames), frames, seen)
 
     assert min(seen["speed", speed] for speed in range(6, 14)) > 300
     assert min(seen["met", kind, group] for kind in (0, 1) for group in (1, 2, 3)) > 5

@@ -51,7 +51,7 @@ def test_the_screen_and_the_canvas_give_the_same_observation():
     with game_in(Setting()) as game:
         game.reset()
         *_, (on_screen, *_, info) = (game.step(NOTHING) for _ in range(30))
-        game.sight.place = None
+        game.capture.place = None
         on_canvas, *_, other = game.step(NOTHING)
     assert (info["source"], other["source"]) == ("screen", "canvas")
     assert np.abs(on_screen[-1].astype(int) - on_canvas[-1]).max() < 30
@@ -64,7 +64,7 @@ def test_the_game_is_found_far_from_where_the_page_says_as_on_a_second_monitor(m
         game.reset()
         make_immortal(game)
         assert mostly_screen(stand(game, 80)[-20:])
-        assert game.sight.place.left > 2000
+        assert game.capture.place.left > 2000
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def test_a_window_over_the_game_is_never_recorded_and_the_bot_does_not_take_the_
         game.reset()
         make_immortal(game)
         assert mostly_screen(stand(game, 30)[-10:])
-        ours, place = xdotool("getactivewindow"), game.sight.place
+        ours, place = xdotool("getactivewindow"), game.capture.place
         with other_window(int(place.left) + 200, 0, 500, 700):
             # The new window has the focus, so the game pauses, and stays paused.
             game.page.wait_until(lambda reading: reading.phase == "paused", "pause")
@@ -95,7 +95,7 @@ def test_a_window_over_the_game_is_never_recorded_and_the_bot_does_not_take_the_
             xdotool("windowfocus", "--sync", ours)
             game.stop_at_s, game.reset = np.inf, lambda seed: game.advance()[::4]  # go on with the same game
             steps = list(islice(play(game, shipped.decide, Limits()), 60))
-            assert np.count_nonzero(game.sight.capture()[:120] < 128) > 3000, "the letter covers the game"
+            assert np.count_nonzero(game.capture.grab_unchecked()[:120] < 128) > 3000, "the letter covers the game"
         assert mostly_screen(stand(game, 40)[-10:])
 
     assert steps[-1].score > steps[0].score

@@ -5,27 +5,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dinobot.games.boards.player import Thinker
+from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import leads, play_rows
 
 
 class Level(NamedTuple):
-    looks: int
+    max_nodes: int
     noise: float  # added to the values of its moves, so that it errs
 
 
 LEVELS = {1: Level(0, 0.5), 2: Level(0, 0.15), 3: Level(0, 0.0), 4: Level(60, 0.0), 5: Level(600, 0.0)}
 
 
-class Duel:
-    def __init__(self, thinker: Thinker, person: int, level: Level, random: np.random.Generator) -> None:
-        self.board, self.person, self._thinker, self._random = thinker.board, person, thinker, random
+class HumanGame:
+    def __init__(self, player: SearchPlayer, person: int, level: Level, rng: np.random.Generator) -> None:
+        self.board, self.person, self._player, self._rng = player.board, person, player, rng
         self.positions = [self.board.start()]  # each an array of one
         self.moves: list[int] = []
         self.set_level(level)
 
     def set_level(self, level: Level) -> None:
-        self._thinker, self._noise = replace(self._thinker, looks=level.looks), level.noise
+        self._player, self._noise = replace(self._player, max_nodes=level.max_nodes), level.noise
 
     @property
     def now(self) -> np.ndarray:
@@ -51,13 +51,13 @@ class Duel:
         self.moves.append(action)
 
     def reply(self) -> None:
-        values = self._thinker.values(self.now)[0]
-        self.play(int(np.nanargmax(values + self._random.gumbel(0, self._noise, len(values)))))
+        values = self._player.values(self.now)[0]
+        self.play(int(np.nanargmax(values + self._rng.gumbel(0, self._noise, len(values)))))
 
     def hint(self) -> np.ndarray:
         """The values of the person's moves, as well as the model can tell them, whatever its level."""
-        looks = max(self._thinker.looks, LEVELS[5].looks) if self._thinker.can_search else 0
-        return replace(self._thinker, looks=looks).values(self.now)[0]
+        max_nodes = max(self._player.max_nodes, LEVELS[5].max_nodes) if self._player.can_search else 0
+        return replace(self._player, max_nodes=max_nodes).values(self.now)[0]
 
     def undo(self) -> bool:
         """Go back to before the person's last move, if there was one."""
