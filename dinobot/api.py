@@ -18,6 +18,7 @@ from dinobot.runtime.limits import LIMITS, MAX_MINUTES
 if TYPE_CHECKING:
     from dinobot.recording.file import Recording
     from dinobot.rl.model import Model
+    from dinobot.rl.table import QTable
 
 Place = str | PathLike[str]
 Policy = Callable[[np.ndarray], Any]  # one observation of `dinobot/Dino-v0` to one action

@@ -99,5 +99,5 @@ def _handle_line(game: HumanGame, typed: str, console: Console) -> bool:
 
 
 def _outcome_line(game: HumanGame) -> str:
-    margin = f" by {abs(game.lead)}" if game.board.entry == OTHELLO else ""
+    margin = f" by {abs(game.lead)}" if game.board.game == OTHELLO else ""
     return ("It is a draw.", f"You win{margin}.", f"dinobot wins{margin}.")[np.sign(game.lead)]
