@@ -16,7 +16,7 @@ from benchmarks.command import dinobot
 from benchmarks.judges import distinct_openings, face, rhino, spiel_mcts
 from dinobot.games import find_game
 from dinobot.games.boards.board import CONNECT4
-from dinobot.games.boards.match import Result
+from dinobot.games.boards.match import MatchResult
 from dinobot.games.boards.notation import read_games
 from dinobot.games.boards.opponents import random_player
 from dinobot.games.boards.player import SearchPlayer
@@ -28,7 +28,7 @@ LOOKS = 600
 SETS = ("L3_R1", "L2_R1", "L1_R1", "L2_R2", "L1_R2", "L1_R3")
 
 
-def told(result: Result) -> str:
+def told(result: MatchResult) -> str:
     score = result.score
     counts = f"{result.wins} wins, {result.draws} draws, {result.losses} losses"
     return f"{counts}; score {score.value:.1%} ({score.low:.1%} to {score.high:.1%})"

@@ -12,9 +12,10 @@ import numpy as np
 import torch
 
 from benchmarks.scoring import claimed, totals_of
-from dinobot.games.dino.game import DINO, PRACTICE_STEPS
+from dinobot.games.dino.game import DINO
 from dinobot.games.dino.sim.env import SimulatedDinos
 from dinobot.games.dino.sim.timing import PRACTICE
+from dinobot.games.dino.training import PRACTICE_STEPS
 from dinobot.rl.actor import act
 from dinobot.rl.model import Model
 from dinobot.rl.trainer import DQNTrainer

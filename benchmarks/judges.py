@@ -9,7 +9,7 @@ import numpy as np
 import pyspiel
 
 from dinobot.games.boards.board import CONNECT4, OTHELLO, Board
-from dinobot.games.boards.match import Result
+from dinobot.games.boards.match import MatchResult
 from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import leads, play_rows
 
@@ -68,7 +68,7 @@ def distinct_openings(board: Board, count: int, length: int, rng: np.random.Gene
     return list(found.values())
 
 
-def face(player: SearchPlayer, judge: Judge, openings: list[list[int]]) -> Result:
+def face(player: SearchPlayer, judge: Judge, openings: list[list[int]]) -> MatchResult:
     """Play each opening with both colours. A judge needs a game's moves, which `dinobot eval` does not keep."""
     games = [list(opening) for opening in openings for _ in range(2)]
     positions, sides = player.board.start(len(games)), np.arange(len(games)) % 2
@@ -80,4 +80,4 @@ def face(player: SearchPlayer, judge: Judge, openings: list[list[int]]) -> Resul
         play_rows(positions, rows, np.array(moves))
         for row, move in zip(rows, moves, strict=True):
             games[row].append(int(move))
-    return Result(leads(positions, sides).tolist())
+    return MatchResult(leads(positions, sides).tolist())

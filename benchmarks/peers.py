@@ -16,10 +16,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, ScalarFormatter
 
 from benchmarks.scoring import claimed, totals_of
-from dinobot.experiment.run import Budget
+from dinobot.experiment.budget import Budget
+from dinobot.experiment.plan import Plan
 from dinobot.experiment.training import open_run
 from dinobot.games.dino.game import DINO
-from dinobot.games.game import Plan
 from dinobot.rl.model import Model
 
 GOOD = 10_000

@@ -9,13 +9,14 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv
 
-from dinobot.games.dino.game import DINO, PRACTICE_STEPS
+from dinobot.games.dino.game import DINO
+from dinobot.games.dino.networks import Strip
 from dinobot.games.dino.sim.env import CRASH_REWARD, SimulatedDino
 from dinobot.games.dino.sim.keys import ACTION_NAMES
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.timing import PRACTICE
+from dinobot.games.dino.training import PRACTICE_STEPS
 from dinobot.rl.model import Model
-from dinobot.rl.networks import Strip
 from dinobot.rl.settings import Settings
 
 

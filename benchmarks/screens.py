@@ -26,5 +26,5 @@ for name, setting in SETTINGS.items():
             if setting.meddle and board.steps % MEDDLE_STEPS == 0:
                 setting.meddle(game, board.steps // MEDDLE_STEPS)
     failures += board.best < SCORE
-    print(name, board.summary(), flush=True)
+    print(name, dict(board.summary()), flush=True)
 sys.exit(failures)

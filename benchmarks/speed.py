@@ -5,12 +5,14 @@ from unittest.mock import patch
 
 import torch
 
-from dinobot.games.dino.game import DINO, practise
+from dinobot.games.dino.game import DINO
+from dinobot.games.dino.training import practise
 from dinobot.rl import networks
 from dinobot.rl.model import Model
 from dinobot.rl.trainer import DQNTrainer
 
 SECONDS = 3
+torch.set_num_threads(1)
 
 
 def steps_per_second(preset: str, threads: int) -> float:
@@ -34,5 +36,5 @@ print(f"classic preset: {steps_per_second('classic', 2):,.0f}")
 with patch.object(networks, "HAS_BFLOAT16", False):
     print(f"default preset without bfloat16: {steps_per_second('default', 2):,.0f}")
     print(f"classic preset without bfloat16: {steps_per_second('classic', 2):,.0f}")
-with patch.object(networks, "_suits_sparse", lambda strips: False):
+with patch("dinobot.games.dino.networks._suits_sparse", lambda strips: False):
     print(f"default preset without the sparse convolution: {steps_per_second('default', 2):,.0f}")

@@ -5,7 +5,7 @@ import statistics
 import time
 from collections import Counter
 
-from dinobot.games.game import Plan
+from dinobot.experiment.plan import Plan
 from dinobot.games.gridworld.game import GRIDWORLD
 from dinobot.games.gridworld.plans import Agent, length
 
@@ -20,7 +20,7 @@ if __name__ == "__main__":
     settings = GRIDWORLD.preset(arguments.preset).changed(dict(change.split("=") for change in arguments.set))
     endings, seconds = {False: Counter(), True: Counter()}, []
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):
-        trainer, _ = GRIDWORLD.begin(Plan(GRIDWORLD, settings, seed, threads=1))
+        trainer, _ = GRIDWORLD.make_trainer(Plan(GRIDWORLD, settings, seed, threads=1))
         began_at = time.process_time()
         trainer.start()
         while trainer.steps < arguments.steps:

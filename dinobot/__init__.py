@@ -1,21 +1,23 @@
 """A DQN that plays Chrome's Dino game by looking at the screen and pressing keys.
 
-Importing this registers its Gymnasium environments. The functions of `dinobot.api` load on first use, as torch is slow.
+Importing this package registers its Gymnasium environments. The functions of `dinobot.api` are loaded on first use.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from dinobot.registry import register
+from dinobot.games import register_environments
 from dinobot.runtime.errors import DinobotError, DinobotWarning
+from dinobot.runtime.imports import when_imported
 
 if TYPE_CHECKING:
-    from dinobot.api import board_env, evaluate, load_model, play, read_recording, train
+    from dinobot.api import *  # noqa: F403
 
 __version__ = "0.5.0"
-__all__ = ["DinobotError", "DinobotWarning", "board_env", "evaluate", "load_model", "play", "read_recording", "train"]
+_FUNCTIONS = "analyse board_env doctor evaluate load_model maps play read_recording replay sweep train"
+__all__ = ["DinobotError", "DinobotWarning", *_FUNCTIONS.split()]
 
-register()
+when_imported("gymnasium", register_environments)  # importing it here would make --help over half as slow again
 
 
 def __getattr__(name: str) -> Any:

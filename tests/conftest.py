@@ -1,13 +1,18 @@
 import os
 import shutil
+import signal
 
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does, before torch is loaded
+signal.signal(
+    signal.SIGINT, signal.default_int_handler
+)  # a shell's background job, and so its children, would ignore it
 
 import pytest
 
 from dinobot.cli.main import run
 from dinobot.games.dino.chrome.browser import find_browser
 from dinobot.games.dino.game import DINO
+from dinobot.runtime.threads import torch_threads
 
 
 def pytest_runtest_setup(item):
@@ -33,6 +38,13 @@ def own_corner(tmp_path, monkeypatch):
     monkeypatch.setenv("SE_OFFLINE", "true")
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_torch_thread():
+    """Tests that call the insides get the one thread that the public functions would give them."""
+    with torch_threads(1):
+        yield
 
 
 @pytest.fixture(scope="session")

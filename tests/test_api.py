@@ -46,11 +46,37 @@ def test_the_stable_baselines_example_trains_a_policy_whose_keys_are_played():
 
 
 @pytest.mark.parametrize(
-    ("game", "options"), [("dino", {"points": 10_000, "hz": 30}), ("othello", {"games": 6}), ("treacherous-turn", {})]
+    ("function", "arguments", "options"),
+    [
+        ("evaluate", ["dino"], {"points": 10_000, "hz": 30}),
+        ("evaluate", ["othello"], {"games": 6}),
+        ("evaluate", ["treacherous-turn"], {}),
+        ("play", ["dino"], {"sim": True, "seed": 1, "games": 2, "max_score": 60}),
+        ("play", ["treacherous-turn"], {"seed": 1}),
+        ("analyse", ["connect4", "moves"], {"search": 20}),
+        ("maps", ["othello"], {"out": "maps.png", "force": True, "steps": 50}),
+        ("replay", [CHECKOUT / "tests/formats/1/recording"], {"html": "page.html", "force": True}),
+        ("train", ["treacherous-turn"], {"episodes": 5, "out": "run"}),
+        ("sweep", ["treacherous-turn"], {"episodes": 5, "seeds": 1, "out": "run"}),
+    ],
+    ids=str,
 )
-def test_evaluate_gives_what_the_command_prints(cli, game, options):
-    printed = json.loads(cli("eval", game, "--json", *(f"--{name}={value}" for name, value in options.items()))[1])
-    assert dinobot.evaluate(dinobot.load_model(game), **options) | {"seconds": 0} == printed | {"seconds": 0}
+def test_a_function_gives_what_its_command_prints_and_prints_nothing(cli, capsys, function, arguments, options):
+    Path("moves").write_text("4453")
+    result = getattr(dinobot, function)(*arguments, **options)
+    assert capsys.readouterr() == ("", "")
+    flags = [f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}") for name, value in options.items()]
+    words = function.replace("evaluate", "eval"), *arguments, *flags
+    assert json.loads(json.dumps(result)) | {"seconds": 0} == json.loads(cli(*words, "--json")[1]) | {"seconds": 0}
+    assert cli(*words)[1] == f"{result}\n"
+    assert all(getattr(result, key) == value for key, value in result.items())
+
+
+def test_python_can_record_and_start_from_a_model(shipped):
+    played = dinobot.play(shipped, sim=True, max_score=30, record="game.dino")
+    assert dinobot.read_recording("game.dino").games == played.games
+    run = dinobot.train("treacherous-turn", model=dinobot.load_model("treacherous-turn"), episodes=1)
+    assert dinobot.evaluate("treacherous-turn", model=run.model).kills == {"without_bow": False, "with_bow": True}
 
 
 def test_a_function_is_judged_like_the_model_that_it_wraps(shipped):
@@ -68,7 +94,12 @@ def test_a_function_is_judged_like_the_model_that_it_wraps(shipped):
         (lambda: dinobot.play(lambda frames: 0.5, sim=True), "one action for each"),
         (lambda: dinobot.evaluate("runs/mine"), "load_model"),
         (lambda: dinobot.evaluate(lambda frames: 0, points=0), "points cannot be 0"),
-        (lambda: dinobot.play(dinobot.load_model("othello")), "plays othello"),
+        (lambda: dinobot.play(dinobot.load_model("othello"), sim=True), "sim is for dino, not othello"),
+        (lambda: dinobot.train(minuets=1), "minuets is no option of train"),
+        (lambda: dinobot.train(model=dinobot.load_model("othello")), "does not play dino"),
+        (lambda: dinobot.train(settings={"gamma": 0.9}), "Here it is called discount"),
+        (lambda: dinobot.train(settings={"τ": 0.9}), "Here it is called target_rate"),
+        (lambda: dinobot.sweep(settings={"buffer_size": [1, 2]}), "Here it is called buffer"),
         (lambda: dinobot.train(minutes=-1), "positive number"),
         (lambda: dinobot.train(settings={"bacth": 3}), "Did you mean batch"),
         (lambda: dinobot.board_env("chess"), "connect4 or othello"),
@@ -78,8 +109,8 @@ def test_a_function_is_judged_like_the_model_that_it_wraps(shipped):
         (lambda: dinobot.train(settings=["batch"]), "dictionary"),
         (lambda: dinobot.train(settings={"batch": 8, "Batch": 16}), "given twice"),
         (lambda: dinobot.train("othello", settings={"double": True}), "no effect with a search"),
-        (lambda: dinobot.evaluate(dinobot.load_model(), games=10), "games has no effect for dino"),
-        (lambda: dinobot.evaluate(dinobot.load_model("othello"), points=10), "points has no effect for othello"),
+        (lambda: dinobot.evaluate(dinobot.load_model(), games=10), "games is for connect4 and othello, not dino"),
+        (lambda: dinobot.evaluate(dinobot.load_model("othello"), points=10), "points is for dino, not othello"),
         (lambda: dinobot.evaluate(dinobot.load_model("othello"), against=dinobot.load_model()), "cannot play othello"),
         (lambda: dinobot.play(dinobot.load_model(), seed=1), "seed has no effect in Chrome"),
     ],

@@ -1,1 +1,1 @@
-"""The command line, one module a command. Heavy imports wait inside the commands, so that help is quick."""
+"""The command line. Each command parses its options, calls the Python function of its name, and prints."""

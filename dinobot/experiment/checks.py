@@ -2,16 +2,10 @@
 
 from typing import Any
 
+from dinobot.experiment.migrations import UNNAMED_MEASURES
 from dinobot.experiment.rates import Rate
 
 Check = dict[str, Any]
-# Up to 0.4.0 a check did not name its measure. It was the one of these that belongs to its game.
-UNNAMED_MEASURES = (
-    "points per crash in practice",
-    "points per crash, last 20 games",
-    "percent won against random",
-    "hearts in a greedy episode",
-)
 
 
 def to_keys(name: str, score: Rate) -> Check:

@@ -4,20 +4,21 @@ The interquartile mean is the one that Agarwal and others recommend in *Deep rei
 statistical precipice* (2021).
 """
 
+import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
-from dinobot.runtime.files import replacing
+from dinobot.experiment.checks import score_of
+from dinobot.runtime.files import replacing, write_whole
+from dinobot.runtime.results import Result
 
 Curve = tuple[Sequence[float], Sequence[float]]  # one run's times and scores
-POINTS = 60
+POINTS, MAX_CURVES = 60, 10
+RESULTS, CURVES = "sweep.json", "curves.png"
 
 
 class Summary(NamedTuple):
@@ -46,8 +47,10 @@ def summarise(scores: Sequence[float] | np.ndarray) -> Summary:
     return Summary(float(ordered @ _trim(count)), low, high, 1 - 2 * ways / 2**count)
 
 
-def plot_curves(axes: Axes, groups: Mapping[str, Sequence[Curve]]) -> None:
+def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]]) -> None:
     """A line and a band for each group, over the stretch that all its runs cover."""
+    from matplotlib.ticker import EngFormatter
+
     for label, curves in groups.items():
         times = np.linspace(max(at[0] for at, _ in curves), min(at[-1] for at, _ in curves), POINTS)
         scores = np.array([np.interp(times, *curve) for curve in curves])
@@ -60,6 +63,8 @@ def plot_curves(axes: Axes, groups: Mapping[str, Sequence[Curve]]) -> None:
 
 
 def draw_curves(path: Path, groups: Mapping[str, Sequence[Curve]], unit: str, measure: str, scale: str) -> None:
+    from matplotlib.figure import Figure  # slow to load
+
     figure = Figure(figsize=(8, 4.5 + 0.1 * len(groups)), layout="constrained")
     axes = figure.subplots()
     plot_curves(axes, groups)
@@ -70,3 +75,43 @@ def draw_curves(path: Path, groups: Mapping[str, Sequence[Curve]], unit: str, me
     figure.legend(frameon=False, loc="outside lower center", ncols=2)
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=110)
+
+
+class SweepResult(Result):
+    """Every run of a sweep, and its combinations of settings, the best first."""
+
+    runs: list[dict[str, Any]]
+    measure: str
+    combinations: list[dict[str, Any]]
+    curves: str
+
+    def lines(self) -> Iterator[str]:
+        width = max(len("Settings"), *(len(row["label"]) for row in self.combinations))
+        yield f"The interquartile mean of the {self.measure}:"
+        yield f"{'Settings':{width}}  Seeds       Score"
+        for row in self.combinations:
+            spread = "by seed: " + " / ".join(f"{score:,.1f}" for score in row["scores"])
+            if row["confidence"] >= 0.95:
+                spread = f"95% interval of the median: {row['low']:,.1f} to {row['high']:,.1f}"
+            yield f"{row['label']:{width}}  {row['seeds']:5}  {row['score']:10,.1f}  {spread}"
+        yield f"The learning curves are in {self.curves}."
+
+
+def compare(trials: Sequence[Any], unit: str, out: Path) -> SweepResult:
+    """Rank the combinations of a sweep's finished runs, and write the ranking and the curves into `out`."""
+    runs, scores, curves = [trial.result() for trial in trials], dict[str, list](), dict[str, list]()
+    for trial, run in zip(trials, runs, strict=True):
+        points = [(check[unit], score_of(check).estimate) for check in trial.checks()]
+        scores.setdefault(trial.label, []).append(run["score"])
+        curves.setdefault(trial.label, []).append(tuple(zip(*points, strict=True)))
+    table = [
+        {"label": label, "seeds": len(some), **summarise(some)._asdict(), "scores": some}
+        for label, some in scores.items()
+    ]
+    table.sort(key=lambda row: -row["score"])
+    result = SweepResult(runs, trials[0].measure if trials else "", table, str(out / CURVES))
+    if trials:
+        best = {row["label"]: curves[row["label"]] for row in table[:MAX_CURVES]}
+        draw_curves(out / CURVES, best, unit, result.measure, trials[0].scale)
+        write_whole(out / RESULTS, json.dumps(result, indent=1).encode())
+    return result

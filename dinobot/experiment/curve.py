@@ -7,7 +7,7 @@ from typing import Any
 from dinobot.runtime.files import replacing
 
 
-def draw_curve(path: Path, checks: list[dict[str, Any]], measure: str, scale: str = "log") -> None:
+def draw_curve(path: Path, checks: list[dict[str, Any]], measure: str, scale: str) -> None:
     from matplotlib.figure import Figure  # slow to load, and every command loads this module
     from matplotlib.ticker import EngFormatter
 

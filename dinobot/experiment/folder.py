@@ -9,6 +9,7 @@ from typing import Any
 
 import filelock
 
+from dinobot.experiment.migrations import upgrade_settings
 from dinobot.rl import tensorfile
 from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import PARTIAL, write_whole
@@ -19,8 +20,6 @@ MODEL, CHECKPOINT, LOCK = "model.safetensors", "checkpoint.safetensors", ".lock"
 EARLIER = "earlier"  # the folder for the models of earlier sittings
 # In the order of writing: a folder with a model must have a checkpoint.
 FILES = (SETTINGS, METRICS, CURVE, CHECKPOINT, MODEL)
-# How a run behaved before each of these settings existed.
-IMPLIED = {"observation": "ink-16x89", "optimiser": "adamw", "target_every": 1, "ranking": 0.0, "lopsided": 0.0}
 ANOTHER = "Give --out a new or empty folder."
 
 
@@ -72,8 +71,7 @@ def stored_settings(path: Path) -> dict[str, Any]:
         raise DinobotError(f"{path} holds something other than a dinobot run. {ANOTHER}") from None
     if newer:
         raise DinobotError(f"{path} has format {stored['format']}, from a newer dinobot. Upgrade dinobot.")
-    is_classic = stored.get("observation") in ("signed", "history")
-    return IMPLIED | {"check_against": "random" if is_classic else "shipped"} | stored
+    return upgrade_settings(stored)
 
 
 def check_contents(path: Path, settings: dict[str, Any]) -> None:

@@ -20,6 +20,9 @@ class Rate(NamedTuple):
         """A number to rank by. Without an event it is the amount over ln 2, at which no event is as likely as some."""
         return self.low * math.log(20) / math.log(2) if self.value is None else self.value
 
+    def __str__(self) -> str:
+        return f"over {self.low:,.0f}" if self.value is None else f"{self.value:,.0f}"
+
     def exceeds(self, other: "Rate") -> bool:
         """Whether this is clearly the higher of the two: their intervals do not overlap."""
         return other.high is not None and self.low > other.high

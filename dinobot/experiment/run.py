@@ -12,6 +12,7 @@ import numpy as np
 
 from dinobot.experiment import folder
 from dinobot.experiment.best import BestModel, Scores
+from dinobot.experiment.budget import Budget
 from dinobot.experiment.checks import Check, best_score, is_final, to_keys, under_measure
 from dinobot.experiment.curve import draw_curve
 from dinobot.experiment.rates import Rate
@@ -42,22 +43,12 @@ class Evaluator(NamedTuple):
     measure: str  # the name of the score; higher is better. Scores compare only under the same name
     scores: Scores
     every_steps: int  # the longest gap between checks; the early ones come sooner
-    draw: Callable[[Path, list[Check], str], None] = draw_curve  # from the checks and the measure
+    scale: str = "linear"  # or "log": the axis for the scores
+    draw: Callable[[Path, list[Check], str, str], None] = draw_curve  # from the checks, the measure and the scale
     notes: Callable[[Any, Rate], dict[str, Any]] = lambda *_: {}  # more metrics, from a model and its first score
     keep_last: bool = False  # in place of the best
     live: bool = False  # the scores are of the games that were just played, so no other model can be scored
     first_steps: int = 0  # no check comes before so many steps
-
-
-@dataclass(frozen=True)
-class Budget:
-    """The whole run's total, however many sittings it takes. The first limit that is reached ends it."""
-
-    minutes: float | None = None
-    steps: int | None = None
-
-    def spent(self, seconds: float, steps: int) -> float:
-        return max(seconds / 60 / (self.minutes or math.inf), steps / (self.steps or math.inf))
 
 
 @dataclass
@@ -100,10 +91,6 @@ class Run:
                 # Ctrl-C and a closed browser keep what was learned. A diverged network must not replace it.
                 if self.history.steps and all(np.isfinite(array).all() for array in self.trainer.get_state().values()):
                     self._finish(budget)
-
-    def summary(self) -> dict[str, Any]:
-        model = str(self.path / folder.MODEL)
-        return {"model": model, "steps": self.history.steps, "seconds": round(self.history.seconds, 2)}
 
     def _rounds(self, budget: Budget) -> Iterator[History]:
         trainer, history = self.trainer, self.history
@@ -183,4 +170,4 @@ class Run:
 
     def _draw(self) -> None:
         if checks := under_measure(self.history.checks, self.evaluator.measure):
-            self.evaluator.draw(self.path / folder.CURVE, checks, self.evaluator.measure)
+            self.evaluator.draw(self.path / folder.CURVE, checks, self.evaluator.measure, self.evaluator.scale)

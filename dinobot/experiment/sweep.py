@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dinobot.experiment import folder
+from dinobot.experiment.budget import Budget
 from dinobot.experiment.checks import Check, best_score, is_final, under_measure
-from dinobot.experiment.run import Budget
-from dinobot.experiment.training import identity_of, open_run, refuse_unused
+from dinobot.experiment.comparison import SweepResult, compare
+from dinobot.experiment.plan import Plan, Trainable, refuse_unused
+from dinobot.experiment.training import open_run
 from dinobot.experiment.workers import Workers
-from dinobot.games import find_game
-from dinobot.games.game import Game, Plan
-from dinobot.games.gridworld.rules import STEPS as EPISODE_STEPS
+from dinobot.runtime.console import counted, say
 from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import write_whole
-from dinobot.runtime.limits import LIMITS
+from dinobot.runtime.options import MAX_SEED
 
 MAX_RUNS = 10_000
 
@@ -28,28 +28,23 @@ MAX_RUNS = 10_000
 class Trial(NamedTuple):
     """One run of a sweep."""
 
-    game: str
-    label: str  # its combination
-    settings: Any
-    seed: int
+    plan: Plan
+    label: str  # its combination of settings
     path: Path
     measure: str  # the name of its score
-
-    @property
-    def plan(self) -> Plan:
-        return Plan(find_game(self.game), self.settings, self.seed, threads=1)
+    scale: str  # and the axis that suits it
 
     def checks(self) -> list[Check]:
         return under_measure(folder.load_metrics(self.path), self.measure)
 
     def is_finished(self, budget: Budget) -> bool:
         """Whether it has spent the budget. A run that has spent more is refused: it would have an unfair lead."""
-        folder.check_contents(self.path, identity_of(self.plan))
+        folder.check_contents(self.path, self.plan.identity())
         if not (checks := folder.load_metrics(self.path)):
             return False
         seconds, steps, own = checks[-1]["seconds"], checks[-1]["steps"], checks[-1].get("budget")
         # A run ends with a whole round, and may pass its time by the length of a check.
-        round_steps, slack_s = getattr(self.settings, "games", EPISODE_STEPS), 0.02 * seconds if own else 10
+        round_steps, slack_s = self.plan.settings.round_steps, 0.02 * seconds if own else 10
         if own != vars(budget) and budget.spent(seconds - slack_s, steps - round_steps) >= 1:
             raise DinobotError(
                 f"{self.path} has trained for {steps:,} steps and {seconds / 60:.3g} minutes, which is beyond this "
@@ -62,32 +57,60 @@ class Trial(NamedTuple):
         """Its score is that of the model that it kept."""
         checks = self.checks()
         facts = {"score": best_score(checks).estimate, "steps": checks[-1]["steps"], "seconds": checks[-1]["seconds"]}
-        return {"seed": self.seed, "settings": asdict(self.settings), **facts, "model": str(self.path / folder.MODEL)}
+        return {
+            "seed": self.plan.seed,
+            "settings": asdict(self.plan.settings),
+            **facts,
+            "model": str(self.path / folder.MODEL),
+        }
 
 
 def lay_out(
-    game: Game, preset: Any, fixed: Mapping[str, Any], choices: Mapping[str, Sequence[str]], seeds: range
-) -> tuple[list[Trial], str]:
-    """Every run, with its path within the sweep, and the name of their score. Bad settings are refused here."""
+    game: Trainable, preset: Any, fixed: Mapping[str, Any], choices: Mapping[str, Sequence[Any]], seeds: range
+) -> list[Trial]:
+    """Return every run, with its path within the sweep. Bad settings are refused here."""
     if (count := len(seeds) * math.prod(map(len, choices.values()))) > MAX_RUNS:
         raise DinobotError(f"That is {count:,} runs, and a sweep takes {MAX_RUNS:,}. Give fewer seeds or values.")
-    if seeds[-1] > LIMITS["seed"]["max"]:
-        raise DinobotError(f"The last seed would be over {LIMITS['seed']['max']}. Give a lower --seed.")
+    if seeds[-1] > MAX_SEED:
+        raise DinobotError(f"The last seed would be over {MAX_SEED}. Give a lower --seed.")
     names, combinations, measures = sorted(choices), {}, set()
     for values in itertools.product(*(choices[name] for name in names)):
         settings = preset.changed({**fixed, **dict(zip(names, values, strict=True))})
-        measures.add(game.begin(Plan(game, settings, threads=1))[1].measure)
+        _, evaluator = game.make_trainer(Plan(game, settings, threads=1))
+        measures.add(evaluator.measure)
         combinations[",".join(f"{name}={getattr(settings, name)}".lower() for name in names) or "preset"] = settings
     refuse_unused([*fixed, *names], preset, list(combinations.values()))
     if len(measures) > 1:
         raise DinobotError(f"These runs would have different scores ({'; '.join(sorted(measures))}). Sweep them apart.")
-    (measure,) = measures
-    trials = [
-        Trial(game.name, label, settings, seed, Path(label, f"seed-{seed}"), measure)
+    return [
+        Trial(
+            Plan(game, settings, seed, threads=1),
+            label,
+            Path(label, f"seed-{seed}"),
+            evaluator.measure,
+            evaluator.scale,
+        )
         for seed in seeds
         for label, settings in combinations.items()
     ]
-    return trials, measure
+
+
+def run_sweep(trials: list[Trial], budget: Budget, workers: Workers, out: Path | None) -> SweepResult:
+    """Train the runs that are not finished, and compare all. If some fail, the error carries the others' result."""
+    game, failures = trials[0].plan.game.name, dict[Path, DinobotError]()
+    out = out or folder.new_folder(Path("runs"), f"sweep-{game}")
+    with folder.claim(out, {"game": game, "sweep": True}):
+        trials = [trial._replace(path=out / trial.path) for trial in trials]
+        due = [trial for trial in trials if not trial.is_finished(budget)]
+        say(f"Sweeping in {out}: {counted(len(trials), 'run')}, of which {len(trials) - len(due):,} are finished.")
+        for number, (trial, error) in enumerate(train_all(due, budget, workers), 1):
+            say(f"{number} of {len(due)}: {trial.label}, seed {trial.plan.seed}: {'failed' if error else 'done'}.")
+            failures |= {trial.path: error} if error else {}
+        done = [trial for trial in trials if trial.path not in failures and trial.is_finished(budget)]
+        result = compare(done, "steps" if budget.steps else "seconds", out)
+    for path, error in failures.items():
+        raise DinobotError(f"{counted(len(failures), 'run')} failed, first {path}. {error}", result if done else None)
+    return result
 
 
 def train_all(trials: Sequence[Trial], budget: Budget, workers: Workers) -> Iterator[tuple[Trial, DinobotError | None]]:
@@ -99,7 +122,7 @@ def train_all(trials: Sequence[Trial], budget: Budget, workers: Workers) -> Iter
     for index, result in workers.run(jobs):
         trial, failed = trials[index], isinstance(result, DinobotError)
         if result and not failed:
-            with folder.claim(trial.path, identity_of(trial.plan)):
+            with folder.claim(trial.path, trial.plan.identity()):
                 if (checks := folder.load_metrics(trial.path)) and result[folder.MODEL] != _read(trial.path).get(
                     folder.MODEL
                 ):

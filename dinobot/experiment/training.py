@@ -1,97 +1,75 @@
-"""Putting a training run together from a game, settings and a folder."""
+"""Carrying out a plan: opening its run, showing its progress, and saying how it ended."""
 
-import dataclasses
-import hashlib
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from dinobot import __version__
 from dinobot.experiment import folder
-from dinobot.experiment.run import Budget, Run
-from dinobot.games.game import Game, Plan
-from dinobot.games.gridworld.rules import STEPS as EPISODE_STEPS
-from dinobot.rl.settings import by_name
-from dinobot.runtime.errors import DinobotError, DinobotWarning
+from dinobot.experiment.budget import Budget
+from dinobot.experiment.checks import score_of
+from dinobot.experiment.plan import Plan
+from dinobot.experiment.run import Run
+from dinobot.experiment.tensorboard import Dashboard
+from dinobot.runtime.console import Status, clock, command, say
+from dinobot.runtime.results import Result
+from dinobot.runtime.threads import torch_threads
 
 
-def _first_settings(game: Game, preset: str | None, live: bool, out: Path | None, start: Any) -> Any:
-    """The named preset. Without one, a run that is resumed keeps its own settings, whatever the defaults are now,
-    and one that starts from a model gets the first preset with that model's observation.
-    """
-    if preset is not None:
-        return game.preset(preset)
-    stored = folder.stored_settings(out) if out else {}
-    if stored.get("game") != game.name:  # another game's folder is refused when it is claimed
-        stored = {}
-    observation = stored.get("observation", start.task.observation if start else None)
-    usual = game.preset("live") if live else game.preset_for(observation)
-    try:
-        return usual.changed({name: stored[name] for name in vars(usual) if name in stored})
-    except DinobotError as error:
-        raise DinobotError(f"{Path(out or '', folder.SETTINGS)} was edited. {error}") from None
+class TrainResult(Result):
+    """The path of a run's best model, and how long the run has trained in all its sittings."""
 
+    model: str
+    steps: int
+    seconds: float
+    _notes: list[str]
 
-def choose_settings(
-    game: Game, preset: str | None, given: Mapping[str, Any], out: Path | None, live: bool = False, start: Any = None
-) -> tuple[Any, Any]:
-    """Return a run's settings, and its starting model adapted to them. Nothing that is `given` is overridden."""
-    base, given = _first_settings(game, preset, live, out, start), by_name(given.items())
-    if start:
-        if type(base) is not type(game.preset_for(start.task.observation)):
-            raise DinobotError("That preset is for another kind of learner than the model. Leave out --preset.")
-        start = game.adapt(
-            start, base.changed(start.built_with | {"observation": base.observation} | given).observation
-        )
-        fixed = start.built_with
-        if fixed.get("loss") != getattr(base, "loss", None):  # a margin is in the units of the loss's outputs
-            fixed = fixed | {"margin": start.margin}
-        taken = [
-            f"{name}={value}" for name, value in fixed.items() if getattr(base, name) != value and name not in given
-        ]
-        if preset and taken:
-            message = f"The model brings its own {', '.join(taken)}, in place of the preset's."
-            warnings.warn(message, DinobotWarning, stacklevel=2)
-        base = base.changed(fixed)
-    settings = base.changed(given)
-    for name, value in start.built_with.items() if start else ():
-        if getattr(settings, name) != value:
-            raise DinobotError(
-                f"The model has {name}={value}, which training cannot change. Leave out {name}, or --model."
-            )
-    refuse_unused(given, base, [settings])
-    return settings, start
-
-
-def refuse_unused(given: Iterable[str], base: Any, combinations: Sequence[Any]) -> None:
-    """Refuse a setting that would have no effect in any of the combinations. Switching one off is no mistake."""
-    for name in given:
-        is_changed = any(getattr(each, name) not in (getattr(base, name), 0) for each in combinations)
-        if is_changed and all(name in each.unused() for each in combinations):
-            raise DinobotError(f"The setting {name} has no effect {combinations[0].unused()[name]}. Leave it out.")
-
-
-def budget_for(game: Game, minutes: float | None, steps: int | None, episodes: int | None = None) -> Budget:
-    steps = min(filter(None, (steps, episodes and episodes * EPISODE_STEPS)), default=None)
-    return Budget(minutes, steps) if minutes or steps else game.budget
-
-
-def identity_of(plan: Plan) -> dict[str, Any]:
-    """All that must be the same for a run to be resumed."""
-    start = hashlib.sha256(plan.start.to_bytes()).hexdigest()[:16] if plan.start else None
-    facts = {"game": plan.game.name, "seed": plan.seed, "live": bool(plan.live), "start": start}
-    return facts | dataclasses.asdict(plan.settings)
+    def lines(self) -> list[str]:
+        return [f"Trained for {self.steps:,} steps in {clock(self.seconds)}. {self._notes[0]}", *self._notes[1:]]
 
 
 @contextmanager
 def open_run(plan: Plan, out: Path | None) -> Iterator[Run]:
-    """The run in `out`, new or resumed. Without `out`, it gets a new folder under `runs`."""
-    trainer, evaluator = plan.game.begin(plan)
-    identity = identity_of(plan)
-    path = out or folder.new_folder(Path("runs"), plan.game.name)
-    with folder.claim(path, identity):
-        yield Run(
-            path, trainer, evaluator, {"dinobot": __version__, "settings": identity}, plan.game.load_model, plan.start
-        )
+    """Yield the run in `out`, new or resumed. Without `out`, it gets a new folder under `runs`."""
+    with torch_threads(max(plan.threads // 2, 1)):  # the actor and the learner each have half of the cores
+        trainer, evaluator = plan.game.make_trainer(plan)
+        path, origin = out or folder.new_folder(Path("runs"), plan.game.name), {"dinobot": __version__}
+        with folder.claim(path, identity := plan.identity()):
+            yield Run(path, trainer, evaluator, origin | {"settings": identity}, plan.game.load_model, plan.start)
+
+
+def train_run(run: Run, budget: Budget, tensorboard: bool, next_command: list[str]) -> TrainResult:
+    """Spend the budget, with a line of progress. The result suggests `next_command` for the model."""
+    history = run.history
+    say(f"Resuming {run.path} at {history.steps:,} steps." if history.steps else f"Training in {run.path}.")
+    progress = partial(_progress, run, budget, history.steps, history.seconds)
+    try:
+        with Status() as status, ExitStack() as stack:
+            if tensorboard:
+                dashboard = stack.enter_context(closing(Dashboard(run.path / "tensorboard", history)))
+            for _ in stack.enter_context(closing(run.train(budget))):
+                status.show(progress)
+                if tensorboard:
+                    dashboard.update()
+    except KeyboardInterrupt:
+        say(f"Stopped at {history.steps:,} steps. To go on, repeat the command with {command('--out', run.path)}")
+        raise
+    model, kept_steps = run.path / folder.MODEL, [check["steps"] for check in history.checks if check["kept"]][-1]
+    notes = [f"The {'last' if run.evaluator.keep_last else 'best'} model is {model}."]
+    if kept_steps < history.steps:
+        which = f"the one from {kept_steps:,} steps" if kept_steps else "the starting model"
+        notes.append(f"It is {which}: no later one beat it.")
+    if run.earlier:
+        notes.append(f"The model from before this sitting is kept as {run.earlier}.")
+    notes.append(f"Try it with: {command('dinobot', *next_command, '--model', run.path)}")
+    return TrainResult(str(model), history.steps, round(history.seconds, 2), notes)
+
+
+def _progress(run: Run, budget: Budget, first_steps: int, first_seconds: float) -> str:
+    """Return the line of progress. Speed and time left are judged by this sitting alone."""
+    history = run.history
+    seconds, spent = max(history.seconds - first_seconds, 1e-3), budget.spent(history.seconds, history.steps)
+    left = clock(seconds * (1 - spent) / max(spent - budget.spent(first_seconds, first_steps), 1e-9))
+    score, speed = score_of(history.checks[-1]) if history.checks else "?", (history.steps - first_steps) / seconds
+    return f"{history.steps:,} steps, {speed:,.0f} a second, {score} {run.evaluator.measure}, {left} left"

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from dinobot import __version__
+from dinobot.runtime.console import Status
 from dinobot.runtime.errors import DinobotError, need_extra, plain_errors
 from dinobot.runtime.guard import Guard
 from dinobot.runtime.interrupts import plain_interrupts
@@ -28,6 +29,18 @@ class Workers(NamedTuple):
     share_disk: bool
     # Yields each job's index and result as it ends. A job that fails has its DinobotError as its result.
     run: Callable[[Sequence[Job]], Iterator[tuple[int, Any]]]
+
+
+def run_parts(parts: Sequence[Job], workers: Workers) -> list[Any]:
+    """Return the results of the parts of one evaluation, in their order. If one part fails, the whole does."""
+    results = dict[int, Any]()
+    with Status() as status:
+        for index, result in workers.run(parts):
+            if isinstance(result, DinobotError):
+                raise DinobotError(f"A part of the evaluation failed. {result}")
+            results[index] = result
+            status.show(lambda: f"{len(results)} of {len(parts)} parts done")
+    return [results[index] for index in range(len(parts))]
 
 
 def _attempt(job: Job, version: str = __version__) -> Any:

@@ -1,83 +1,113 @@
-"""An entry in the table of games, and a plan to train on one."""
+"""The protocol that every game follows."""
 
-import dataclasses
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-import psutil
-
-from dinobot.experiment.folder import FILES, MODEL
-from dinobot.experiment.run import Budget, Evaluator, Trainer
-from dinobot.recording.file import Recording, is_recording
-from dinobot.rl.model import Model, read_model
+from dinobot.experiment.budget import Budget
 from dinobot.rl.task import Task
-from dinobot.runtime.errors import DinobotError, one_of
+from dinobot.runtime.console import say
+from dinobot.runtime.errors import one_of
+from dinobot.runtime.files import check_output
+from dinobot.runtime.results import Result
+
+if TYPE_CHECKING:
+    from dinobot.experiment.plan import Plan
+    from dinobot.experiment.run import Evaluator, Trainer
 
 # A wheel carries the models inside the package; a checkout keeps them beside it.
 PACKAGE = Path(__file__).parent.parent
 SHIPPED = PACKAGE / "models" if (PACKAGE / "models").is_dir() else PACKAGE.parent / "models"
-A_MINUTE = Budget(minutes=1)
 
 
-@dataclass(frozen=True)
-class Game:
-    tasks: tuple[Task, ...]  # one for each observation
-    presets: dict[str, Any]  # settings, of whatever class its trainers take
-    begin: Callable[["Plan"], tuple[Trainer, Evaluator]]
-    load: Callable[[bytes, str, Sequence[Task]], Any] = Model.from_bytes
-    adapt: Callable[[Any, str], Any] = lambda model, _: model  # to another observation, if a model can go on with it
-    budget: Budget = A_MINUTE  # of a run that is given none
+class TrainingOptions(NamedTuple):
+    """What a game's own options for `train` or `sweep` come to."""
+
+    steps: int | None = None  # a further limit on the budget
+    live: Callable[..., Any] | None = None  # see `Plan.live`
+
+
+class Game(Protocol):
+    """All that the rest of dinobot knows of a game.
+
+    A game gives `name`, `presets`, `tasks`, `make_trainer` and `evaluate`, and inherits the rest. It may also have the
+    methods `play`, `maps`, `analyse`, `replay`, `doctor` and `board_env`, which `dinobot.api` calls. Any keyword
+    parameter with an `Option` becomes an option of the command, for this game alone.
+
+    The module with a game's class is imported for every command, so it should import slow libraries inside its methods.
+    """
+
+    name: str
+    presets: dict[str, Any]  # named settings, of whatever class its trainers take. One is called "default"
+    budget: Budget = Budget(minutes=1)  # of a run that is given none
 
     @property
-    def name(self) -> str:
-        return self.tasks[0].game
+    def tasks(self) -> Sequence[Task]:
+        """One task for each observation that a model can have."""
+
+    def make_trainer(self, plan: "Plan") -> "tuple[Trainer, Evaluator]":
+        """Return the trainer for a run, and the evaluator that checks its models."""
+
+    def evaluate(self, player: Any, seed: int, threads: int) -> Result:
+        """Measure a player."""
+
+    def train_options(self) -> TrainingOptions:
+        """Take the game's own options for `train`."""
+        return TrainingOptions()
+
+    def sweep_options(self) -> TrainingOptions:
+        """Take the game's own options for `sweep`."""
+        return TrainingOptions()
+
+    def model_from_bytes(self, content: bytes, name: str) -> Any:
+        """Return the model in a file's content. `name` is for the error message."""
+        from dinobot.rl.model import Model
+
+        return Model.from_bytes(content, name, self.tasks)
 
     def task(self, observation: str) -> Task:
+        """Return the task with this observation."""
         tasks = {task.observation: task for task in self.tasks}
         return tasks[one_of(f"{self.name} observation to train on called", observation, tasks)]
 
-    def model_path(self, given: Path | None) -> Path:
-        """The file that `--model` means: itself, a run folder's best, or the shipped one."""
-        if given is None:
-            return SHIPPED / f"{self.name}.safetensors"
-        return given / MODEL if given.is_dir() else given
-
-    def load_model(self, given: Path | None = None, tasks: Sequence[Task] = ()) -> Any:
-        """A `Model`, or a `QTable` where the game has one. It must be for one of `tasks`, if any are given."""
-        path = self.model_path(given)
-        content = Recording(path).model if path.is_file() and is_recording(path) else read_model(path)
-        return self.load(content, str(path), tasks or self.tasks)
-
-    def model_files(self, given: Path | None) -> list[Path]:
-        """The files that no result may replace when `--model` is this: the model, and the rest of its run."""
-        return [self.model_path(given), *(given / name for name in FILES if given and given.is_dir())]
-
     def preset(self, name: str) -> Any:
+        """Return the settings of this preset."""
         return self.presets[one_of(f"{self.name} preset", name, self.presets)]
 
-    def preset_for(self, observation: str | None) -> Any:
-        """The first with this observation, or else the default."""
-        return next((each for each in self.presets.values() if each.observation == observation), self.preset("default"))
+    def model_path(self, given: Path | None) -> Path:
+        """Return the file that `--model` means: itself, a run folder's best model, or the shipped one."""
+        from dinobot.experiment.folder import MODEL
+
+        return (given / MODEL if given.is_dir() else given) if given else SHIPPED / f"{self.name}.safetensors"
+
+    def load_model(self, path: Path | None = None) -> Any:
+        """Return the model in a file, a run folder or a recording, or else the shipped one."""
+        from dinobot.recording.file import Recording, is_recording
+        from dinobot.rl.model import read_model
+
+        file = self.model_path(path)
+        content = Recording(file).model if file.is_file() and is_recording(file) else read_model(file)
+        model = self.model_from_bytes(content, str(file))
+        model.file = file
+        return model
 
 
-@dataclass(frozen=True)
-class Plan:
-    game: Game
-    settings: Any  # one of the game's presets, changed or not
-    seed: int = 0
-    start: Any = None  # a model to go on from, instead of a new one
-    live: Callable[..., Any] | None = None  # makes the real Dino game from a `preprocessor`, to learn on it
-    device: str = "cpu"
-    threads: int = 2
+def announce(player: Any) -> None:
+    """Say which model is used. Call it once the options are known to be good, so that a mistake gets only one line."""
+    if file := getattr(player, "file", None):
+        say(f"Using the shipped model, {file.name}." if file.parent == SHIPPED else f"Using the model {file}.")
 
-    def first_model(self) -> Model:
-        """The network that a DQN starts from."""
-        task, buffer = self.game.task(self.settings.observation), self.settings.buffer
-        if (needed := buffer * math.prod(task.shape[1:])) > 0.8 * psutil.virtual_memory().total:
-            raise DinobotError(f"A buffer of {buffer:,} needs {needed / 1e9:.0f} GB of memory. Set a smaller buffer.")
-        if self.start:
-            return dataclasses.replace(self.start, margin=self.settings.margin)
-        return Model.untrained(task, self.settings, self.seed)
+
+def model_name(player: Any) -> str:
+    """Return a name for a player that gives away no folder: that of its file, or of its run."""
+    file = getattr(player, "file", None)
+    return "a model from Python" if file is None else (file.resolve().parent if file.stem == "model" else file).name
+
+
+def check_result_file(path: Path, force: bool, player: Any, *inputs: Path | None) -> None:
+    """Refuse a result file that may not be written. Not even `force` replaces an input, or the run of the model."""
+    from dinobot.experiment.folder import FILES, MODEL
+
+    file = getattr(player, "file", None)
+    run = [file.with_name(name) for name in FILES] if file and file.name == MODEL else []
+    check_output(path, force, [file, *run, *inputs])

@@ -8,7 +8,7 @@ import imageio_ffmpeg
 import numpy as np
 import psutil
 
-from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
+from dinobot.recording.step import HEIGHT, WIDTH
 from dinobot.runtime.processes import DETACHED
 
 RAW = ("-f", "rawvideo", "-pix_fmt", "gray")

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import tarfile
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -15,15 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dinobot import __version__
-from dinobot.games.dino.play import Step
-from dinobot.games.dino.sim.keys import STEP_MS
 from dinobot.recording import archive, codec
-from dinobot.runtime.errors import DinobotError, DinobotWarning
+from dinobot.recording.step import STEPS_PER_SECOND, Step
+from dinobot.runtime.errors import DinobotError, warn
 
 FORMAT = 1
 HEADER, MODEL, PARTS = "dinobot.json", "model.safetensors", "parts/"
 PART_STEPS = 80  # four seconds: all that a kill can cost
-STEPS_PER_SECOND = round(1000 / STEP_MS)
 PART_SECONDS = PART_STEPS // STEPS_PER_SECOND
 CLOSE_CALL_RISK = 0.1
 STEP = np.dtype(
@@ -130,7 +127,7 @@ class Recording:
         if not self._count:
             raise DinobotError(f"{path} was cut off before its first step. Record the game again.")
         for sentence in self.damage:
-            warnings.warn(sentence, DinobotWarning, stacklevel=2)
+            warn(sentence)
 
     def __len__(self) -> int:
         return self._count

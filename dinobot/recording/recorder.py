@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from dinobot.games.dino.play import Step
 from dinobot.recording.file import PART_STEPS, STEPS_PER_SECOND, Writer
+from dinobot.recording.step import Step
 from dinobot.runtime.files import data_folder
 from dinobot.runtime.interrupts import uninterrupted
 

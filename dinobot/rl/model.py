@@ -30,6 +30,7 @@ class Model:
     loss: str
     margin: float
     origin: dict[str, Any] = field(default_factory=dict)  # how it was trained
+    file: Path | None = None  # where it was loaded from
 
     @classmethod
     def untrained(cls, task: Task, settings: Settings, seed: int) -> "Model":
@@ -76,7 +77,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         header = {
-            "task": dataclasses.asdict(self.task),
+            "task": self.task.describe(),
             "width": self.width,
             "dueling": self.network.dueling,
             "loss": self.loss,

@@ -1,16 +1,12 @@
 """The Q-networks."""
 
-from collections.abc import Callable
-from functools import partial
+from itertools import pairwise
 
 import llvmlite.binding
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from dinobot.games.boards.networks import Stack, Tower
-from dinobot.games.dino import sparse
 from dinobot.rl.task import Task
 
 MIN_FAST_BATCH = (
@@ -22,45 +18,6 @@ except RuntimeError:  # LLVM cannot ask every CPU
     HAS_BFLOAT16 = False
 # Once glibc has freed a block this large, it keeps smaller ones for reuse. Else each batch faults its pages in.
 np.empty(31 * 2**20, np.uint8)
-
-
-def _suits_sparse(strips: Tensor) -> bool:
-    return strips.dtype == torch.uint8 and strips.is_cpu and len(strips) >= MIN_FAST_BATCH
-
-
-class Strip(nn.Module):
-    """For a side-scroller: convolutions along x only, with the rows of all frames as channels.
-
-    A frame's last column is not part of the picture. Its top and bottom cells go straight to the dense layers.
-    """
-
-    def __init__(self, shape: tuple[int, ...], width: int, _: int) -> None:
-        super().__init__()
-        frames, rows, columns = shape
-        self.near = nn.Conv2d(frames * rows, width, (1, 8), stride=(1, 4))
-        self.far = nn.Conv2d(width, width, (1, 3), stride=(1, 2))
-        positions = (((columns - 1 - 8) // 4 + 1) - 3) // 2 + 1
-        self.features = 4 * width
-        self.mix = nn.Linear(positions * width, self.features)
-        self.keys = nn.Linear(2 * frames, self.features, bias=False)
-        self.norm = nn.LayerNorm(self.features)
-        self.think = nn.Linear(self.features, self.features)
-
-    def feature_maps(self, observations: Tensor) -> list[Tensor]:
-        # Scaling the weights instead of the bytes saves a pass over the largest tensor.
-        strips, weight = observations.flatten(1, 2), self.near.weight[:, :, 0] / 64
-        if _suits_sparse(strips):
-            near = sparse.convolve(strips, weight, self.near.bias)
-        else:
-            near = functional.conv1d(strips.float(), weight, self.near.bias, sparse.STRIDE)
-        near = near.relu_()[:, :, None]
-        return [near, self.far(near).relu_()]
-
-    def forward(self, observations: Tensor) -> Tensor:
-        maps = self.feature_maps(observations)[-1]
-        keys = observations[:, :, :: observations.shape[2] - 1, -1].flatten(1) / 255
-        hidden = self.norm(self.mix(maps.permute(0, 2, 3, 1).flatten(1)) + self.keys(keys)).relu_()
-        return self.think(hidden).relu_()
 
 
 class Atari(nn.Module):
@@ -90,15 +47,36 @@ class Atari(nn.Module):
         return self.mix(self.feature_maps(observations)[-1].flatten(1)).relu_()
 
 
-# From an observation's shape, a width and the number of actions. A body gives its `features`, and may append a number
-# for each action, which is added to that action's output.
-BODIES: dict[str, Callable[[tuple[int, ...], int, int], Strip | Atari | Tower | Stack]] = {
-    "strip": Strip,
-    "atari": Atari,
-    "tower": Tower,
-    "stack-2-3": partial(Stack, convolutions=2, dense=3),
-    "stack-3-5": partial(Stack, convolutions=3, dense=5),
-}
+def signed_planes(observations: Tensor) -> Tensor:
+    signed = observations[:, 0].to(torch.int8)
+    return signed.to(torch.float32, memory_format=torch.channels_last)
+
+
+class Stack(nn.Module):
+    """Plain 3 x 3 convolutions, of which only the first is padded, and then dense layers. The head is one more."""
+
+    def __init__(self, shape: tuple[int, ...], width: int, _: int, convolutions: int, dense: int) -> None:
+        super().__init__()
+        _, planes, rows, columns = shape
+        maps, lost = [planes, width, *[2 * width] * (convolutions - 1)], 2 * (convolutions - 1)
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(*sizes, 3, padding=int(number == 0)) for number, sizes in enumerate(pairwise(maps))
+        )
+        self.features = 8 * width
+        units = [(rows - lost) * (columns - lost) * maps[-1], *[self.features] * (dense - 1)]
+        self.dense = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise(units))
+
+    def feature_maps(self, observations: Tensor) -> list[Tensor]:
+        maps = [signed_planes(observations)]
+        for convolution in self.convolutions:
+            maps.append(convolution(maps[-1]).relu_())
+        return maps[1:]
+
+    def forward(self, observations: Tensor) -> Tensor:
+        hidden = self.feature_maps(observations)[-1].permute(0, 2, 3, 1).flatten(1)
+        for layer in self.dense:
+            hidden = layer(hidden).relu_()
+        return hidden
 
 
 class QNetwork(nn.Module):
@@ -106,7 +84,7 @@ class QNetwork(nn.Module):
 
     def __init__(self, task: Task, width: int, dueling: bool) -> None:
         super().__init__()
-        self.body = BODIES[task.network](task.shape, width, task.actions)
+        self.body = task.make_body(task.shape, width, task.actions)
         self.head = nn.Linear(self.body.features, task.actions + dueling)
         self.dueling = dueling
         self.mixed_precision = False  # training sets it: the body may compute in bfloat16. The weights stay float32

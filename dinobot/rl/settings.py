@@ -2,8 +2,12 @@
 
 import dataclasses
 import difflib
-from collections.abc import Iterable, Mapping
+import math
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from dinobot.runtime.errors import DinobotError
@@ -22,8 +26,37 @@ def by_name(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def setting(default: Any, help: str, low: float = 0, high: float = 1, choices: tuple[str, ...] = ()) -> Any:
-    return field(default=default, metadata={"help": help, "low": low, "high": high, "choices": choices})
+def read_config(path: Path | None) -> dict[str, Any]:
+    """Return the settings in a TOML file."""
+    try:
+        return by_name(tomllib.loads(path.read_text(encoding="utf-8-sig")).items()) if path else {}
+    except UnicodeDecodeError:
+        raise DinobotError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise DinobotError(f'{path} is not TOML: {error}. Write lines such as batch = 128 or loss = "huber".') from None
+
+
+def split_assignments(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield the name and the value in each NAME=VALUE."""
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise DinobotError(f"--set {text} has no value. Write --set NAME=VALUE.")
+        yield plain_name(name), value
+
+
+def setting(
+    default: Any,
+    help: str,
+    low: float = 0,
+    high: float = 1,
+    choices: tuple[str, ...] = (),
+    symbol: str = "",
+    sb3: str = "",
+) -> Any:
+    """Declare a setting. `symbol` is the textbook's letter for it, and `sb3` its name in Stable-Baselines3's DQN."""
+    facts = {"help": help, "low": low, "high": high, "choices": choices, "symbol": symbol, "sb3": sb3}
+    return field(default=default, metadata=facts)
 
 
 @dataclass(frozen=True)
@@ -38,14 +71,24 @@ class Tunable:
         """Return the settings that the others leave without any effect, each with the reason."""
         return {}
 
+    def describe(self) -> Iterator[str]:
+        """Yield a line of help for each setting, with its value here."""
+        for entry in dataclasses.fields(self):
+            facts = entry.metadata
+            others = ", ".join(filter(None, (facts["symbol"], facts["sb3"] and f"SB3's {facts['sb3']}")))
+            choices = f": {', '.join(facts['choices'])}" * bool(facts["choices"])
+            yield f"{entry.name}={getattr(self, entry.name)}{f' ({others})' * bool(others)}: {facts['help']}{choices}"
+
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with some settings changed. Values may be text; letter case and `-` for `_` do not matter."""
         entries = {entry.name: entry for entry in dataclasses.fields(self)}
         values = {}
         for name, value in by_name(changes.items()).items():
             if name not in entries:
+                ours = [key for key, entry in entries.items() if name in _other_names(entry)]
                 near = difflib.get_close_matches(name, entries, n=1)
                 remedy = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(entries)}."
+                remedy = f"Here it is called {' or '.join(ours)}." if ours else remedy
                 raise DinobotError(f"There is no setting {name!r}. {remedy}")
             values[name] = _convert(entries[name], value)
         return dataclasses.replace(self, **values)
@@ -53,43 +96,86 @@ class Tunable:
 
 @dataclass(frozen=True)
 class Settings(Tunable):
-    observation: str = setting("ink-16x89", "what the network sees, which also picks the network")
-    games: int = setting(1024, "games played at once; a round is one step of each", 1, 16_384)
-    updates: int = setting(1, "gradient steps a round", 1, 64)
-    batch: int = setting(256, "transitions a gradient step", 1, 16_384)
-    buffer: int = setting(300_000, "transitions that the replay buffer holds", 100, 10_000_000)
-    warmup: int = setting(20_000, "transitions gathered before the first update", 1, 10_000_000)
-    priority: float = setting(0.7, "power of a transition's error in its chance of being replayed; 0 is uniform")
-    correction: float = setting(1.0, "how fully the loss undoes the bias of that choice")
-    discount: float = setting(0.97, "discount a step")
-    n_step: int = setting(10, "steps of real rewards in a target; a random action cuts them short", 1, 32)
-    double: bool = setting(False, "Double DQN: the learning network picks the action that the target network values")
-    dueling: bool = setting(False, "a head that adds a state's value to each action's advantage")
-    loss: str = setting("cross-entropy", "the loss", choices=("cross-entropy", "huber"))
+    observation: str = setting("", "what the network sees, which also picks the network")
+    games: int = setting(1024, "games that are played at once; a round is one step of each", 1, 16_384, sb3="n_envs")
+    updates: int = setting(1, "gradient steps in each round", 1, 64, sb3="gradient_steps")
+    batch: int = setting(256, "transitions in each gradient step", 1, 16_384, sb3="batch_size")
+    buffer: int = setting(300_000, "transitions that the replay buffer holds", 100, 10_000_000, sb3="buffer_size")
+    warmup: int = setting(20_000, "transitions to gather before the first update", 1, 10**7, sb3="learning_starts")
+    priority: float = setting(0.7, "prioritised replay: the exponent on a transition's error; 0 is uniform", symbol="α")
+    correction: float = setting(1.0, "the exponent of the importance weights; 1 undoes all of that bias", symbol="β")
+    discount: float = setting(0.97, "the discount factor for each step", symbol="γ", sb3="gamma")
+    n_step: int = setting(10, "rewards in an n-step target; a random action ends it", 1, 32, symbol="n", sb3="n_steps")
+    double: bool = setting(False, "Double DQN: the online network picks the action that the target network values")
+    dueling: bool = setting(False, "a dueling head, which adds the state's value to each action's advantage")
+    loss: str = setting("cross-entropy", "the loss function", choices=("cross-entropy", "huber"))
     width: int = setting(32, "channels of the first convolution; the other layers grow with it", 4, 512)
-    optimiser: str = setting("adamw", "Muon is for the body's matrices; AdamW has the rest", choices=("adamw", "muon"))
-    learning_rate: float = setting(0.003, "the step size, which falls to nothing over the budget", 1e-7, 1)
-    weight_decay: float = setting(0.01, "weight decay")
-    target_every: int = setting(1, "updates between two moves of the target network", 1, 10**6)
-    target_rate: float = setting(0.1, "how far it then follows the learning network; 1 is a copy", 1e-6, 1)
-    average_rate: float = setting(0.005, "how far the averaged weights, the model, follow it each update", 1e-6, 1)
-    explore_least: float = setting(0.001, "chance of a random action in the calmest game", 1e-9, 1)
-    explore_most: float = setting(0.05, "chance of a random action in the wildest game", 1e-9, 1)
-    margin: float = setting(0.1, "how much better than action 0 another must look to be taken, in outputs", 0, 100)
-    check_steps: int = setting(2_000_000, "most steps between two checks of the model", 100, 10**9)
+    optimiser: str = setting("adamw", "AdamW throughout, or Muon for the body's matrices", choices=("adamw", "muon"))
+    learning_rate: float = setting(
+        0.003, "the first step size; it falls to 0 over the budget", 1e-7, symbol="α", sb3="learning_rate"
+    )
+    weight_decay: float = setting(0.01, "decoupled weight decay, as in AdamW")
+    target_every: int = setting(
+        1, "updates between moves of the target network", 1, 10**6, sb3="target_update_interval"
+    )
+    target_rate: float = setting(
+        0.1, "how far it then moves towards the online network; 1 copies", 1e-6, symbol="τ", sb3="tau"
+    )
+    average_rate: float = setting(0.005, "the same, at every update, for the averaged network, which is saved", 1e-6)
+    explore_least: float = setting(
+        0.001,
+        "the chance of a random action in the game that explores least",
+        1e-9,
+        symbol="ε",
+        sb3="exploration_final_eps",
+    )
+    explore_most: float = setting(
+        0.05,
+        "that chance in the game that explores most; each game keeps its own",
+        1e-9,
+        symbol="ε",
+        sb3="exploration_initial_eps",
+    )
+    margin: float = setting(0.1, "how far another action's output must exceed that of action 0 to be taken", 0, 100)
+    check_steps: int = setting(2_000_000, "the most steps between two checks of the model", 100, 10**9)
 
     def __post_init__(self) -> None:
-        if self.observation == "pixels":  # its name in Dino's Gymnasium environments
-            object.__setattr__(self, "observation", "ink-16x89")
         super().__post_init__()
         if self.buffer < (least := max(self.games * (self.n_step + 16), self.warmup)):
             raise DinobotError(
                 f"A buffer of {self.buffer} is too small for these settings. Set buffer={least} or more."
             )
 
+    @property
+    def round_steps(self) -> int:
+        """The steps in one round of training."""
+        return self.games
+
     def unused(self) -> dict[str, str]:
         found = {} if self.priority else {"correction": "with priority=0"}
         return found | ({"explore_least": "with games=1, which explores at explore_most"} if self.games == 1 else {})
+
+
+@dataclass(frozen=True)
+class TableSettings(Tunable):
+    observation: str = setting("state", "what the table is indexed by", choices=("state",))
+    learning_rate: float = setting(0.9, "how far an entry moves towards its target", 1e-7, symbol="α")
+    discount: float = setting(0.95, "the discount factor for each step", 0, 0.999, symbol="γ", sb3="gamma")
+    explore: float = setting(0.1, "in episode i, an action is random with this chance over ln(i + 2)", symbol="ε")
+    noise: float = setting(1.0, "else it is the best under Gaussian noise of this deviation over i + 1", 0, 1000)
+    backwards: bool = setting(False, "after each episode, learn from its steps again, the last one first")
+    see_strike: bool = setting(True, "the step before the clock strikes bootstraps from the state after it")
+    check_steps: int = setting(20_000, "most steps between two checks of the model", 100, 10**9)
+
+    def random_chance(self, episode: int) -> float:
+        return min(self.explore / math.log(episode + 2), 1.0)
+
+
+def _other_names(entry: dataclasses.Field) -> set[str]:
+    """Return what others call a setting: its symbol, that symbol spelt out, and its name in Stable-Baselines3."""
+    symbol = entry.metadata["symbol"]
+    spelt = unicodedata.name(symbol).split()[-1].lower() if symbol else ""
+    return {symbol, spelt, entry.metadata["sb3"]} - {""}
 
 
 def _convert(entry: dataclasses.Field, value: Any) -> Any:

@@ -1,7 +1,7 @@
 """A Q-table as a model: its values, how often each was tried, and its file."""
 
-import dataclasses
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ class QTable:
     values: np.ndarray  # rows x actions
     visits: np.ndarray
     origin: dict[str, Any] = field(default_factory=dict)  # how it was trained
+    file: Path | None = None  # where it was loaded from
 
     @property
     def built_with(self) -> dict[str, Any]:
@@ -37,4 +38,4 @@ class QTable:
         self.values[rows], self.visits[rows] = arrays["values"], arrays["visits"]
 
     def to_bytes(self) -> bytes:
-        return tensorfile.pack("model", self.arrays(), {"task": dataclasses.asdict(self.task), "origin": self.origin})
+        return tensorfile.pack("model", self.arrays(), {"task": self.task.describe(), "origin": self.origin})

@@ -1,31 +1,15 @@
 """Tabular Q-learning, for any world that can be listed."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dinobot.rl.mdp import FiniteMDP
-from dinobot.rl.settings import Tunable, setting
+from dinobot.rl.settings import TableSettings
 from dinobot.rl.table import QTable
 from dinobot.rl.tensorfile import Arrays
 from dinobot.runtime.compiled import COMPILED_RNG, Record, chance, integer, jit, new_compiled_rng, normal
-
-
-@dataclass(frozen=True)
-class TableSettings(Tunable):
-    observation: str = setting("state", "what the table is indexed by", choices=("state",))
-    learning_rate: float = setting(0.9, "how far an entry moves towards its target", 1e-7, 1)
-    discount: float = setting(0.95, "discount a step", 0, 0.999)
-    explore: float = setting(0.1, "in episode i, an action is random with this chance over ln(i + 2)")
-    noise: float = setting(1.0, "else it is the best under Gaussian noise of this deviation over i + 1", 0, 1000)
-    backwards: bool = setting(False, "after each episode, learn from its steps again, the last one first")
-    see_strike: bool = setting(True, "the step before the clock strikes bootstraps from the state after it")
-    check_steps: int = setting(20_000, "most steps between two checks of the model", 100, 10**9)
-
-    def random_chance(self, episode: int) -> float:
-        return min(self.explore / math.log(episode + 2), 1.0)
 
 
 class EpisodeSettings(NamedTuple):

@@ -16,9 +16,9 @@ from dinobot.rl.tensorfile import Arrays
 from dinobot.runtime.errors import DinobotError
 
 
-def find_device(name: str) -> torch.device:
+def find_device(name: str | torch.device) -> torch.device:
     try:
-        device = torch.device(name.lower())
+        device = torch.device(str(name).lower())
     except RuntimeError:
         device = torch.device("meta")
     counts = {"cpu": lambda: 1, "cuda": torch.cuda.device_count, "mps": torch.mps.device_count}
@@ -41,13 +41,13 @@ class DQNTrainer:
         actor: Actor,
         settings: Settings,
         seed: int,
-        device: torch.device,
-        threads: int,
+        device: str | torch.device = "cpu",
+        threads: int = 1,
         symmetries: Symmetries | None = None,
         ranking: float = 0.0,
     ) -> None:
         self.settings, self.seed, self._actor, self._symmetries = settings, seed, actor, symmetries
-        self.learner = DQN(model, settings, device, ranking)
+        self.learner = DQN(model, settings, find_device(device), ranking)
         self.replay = ReplayBuffer(model.task, settings.buffer, settings.games, settings.n_step, settings.priority)
         self.steps = 0
         self.scores: deque[int] = deque(maxlen=200)
@@ -56,7 +56,6 @@ class DQNTrainer:
         self._snapshot = self.learner.online.copy()
         self._snapshot_weights = list(self._snapshot.network.parameters())
         self._pool = ThreadPoolExecutor(1) if threads > 1 else None
-        torch.set_num_threads(max(threads // 2, 1))
 
     def start(self) -> None:
         """Start the games and play the first round. A resumed run gets new ones."""

@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,9 +11,26 @@ from typing import Any
 class DinobotError(Exception):
     """Something that the user can put right. The message is one line that names the cause and the remedy."""
 
+    exit_status = 1
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result  # what had been achieved before the error, such as the games played so far
+
+
+class OptionError(DinobotError):
+    """An option has a value that it cannot have."""
+
+    exit_status = 2
+
 
 class DinobotWarning(UserWarning):
     """Something that the user should know, though the work goes on. The commands print it as one line."""
+
+
+def warn(message: str) -> None:
+    """Give a DinobotWarning."""
+    warnings.warn(message, DinobotWarning, stacklevel=2)
 
 
 @contextmanager

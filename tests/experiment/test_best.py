@@ -13,8 +13,9 @@ from dinobot.experiment.best import BestModel
 from dinobot.experiment.rates import per_event
 from dinobot.games.boards.game import CONNECT4
 from dinobot.games.boards.ladder import ladder_scores
-from dinobot.games.dino.game import DINO, practise
+from dinobot.games.dino.game import DINO
 from dinobot.games.dino.live_trainer import LiveTrainer
+from dinobot.games.dino.training import practise
 from dinobot.rl.model import weights_of
 from tests.processes import started
 

@@ -6,9 +6,10 @@ import cv2
 import pytest
 
 from dinobot.experiment.checks import to_keys
+from dinobot.experiment.plan import Plan
 from dinobot.experiment.rates import per_event
 from dinobot.experiment.sweep import Trial
-from dinobot.rl.settings import Settings
+from dinobot.games.dino.game import DINO
 from tests.processes import alive, read_until, running, started, wait_for
 
 SWEEP = ("sweep", "treacherous-turn", "--preset", "classic", "--out", "out", "--json")
@@ -118,7 +119,7 @@ def test_a_run_without_a_crash_ranks_above_those_with_one_or_two():
         Path(f"{crashes}").mkdir()
         check = {"steps": 1, "seconds": 1, "kept": True, "measure": "m"} | to_keys("score", per_event(90_000, crashes))
         Path(f"{crashes}/metrics.jsonl").write_text(json.dumps(check))
-        found.append(Trial("dino", "", Settings(), 0, Path(f"{crashes}"), "m").result()["score"])
+        found.append(Trial(Plan(DINO, DINO.preset("default")), "", Path(f"{crashes}"), "m", "log").result()["score"])
     assert found == pytest.approx([129_843, 90_000, 45_000], abs=1)
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import cv2
 import pytest
 
-from dinobot.cli.output import Status
 from dinobot.experiment import folder
 from dinobot.games.dino.game import DINO
 from dinobot.rl.trainer import DQNTrainer
+from dinobot.runtime.console import Status
 from tests.processes import read_until, started, wait_for
 
 QUICK = ("--set", "games=64", "--set", "warmup=500", "--set", "width=8", "--set", "batch=32")

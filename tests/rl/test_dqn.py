@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 import torch
 
+from dinobot.games.dino.networks import Strip
 from dinobot.rl.dqn import DQN
 from dinobot.rl.model import Model
 from dinobot.rl.replay import Batch
 from dinobot.rl.settings import Settings
 from dinobot.rl.task import Task
 
-TASK = Task("test", "test", (1, 2, 25), 3, (-1.0, 1.0), "strip")
+TASK = Task("test", "test", (1, 2, 25), 3, (-1.0, 1.0), "strip", Strip)
 NAN = np.nan
 
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from dinobot.games.dino.networks import Strip
 from dinobot.rl.replay import MIN_ERROR, ReplayBuffer, Round
 from dinobot.rl.task import Task
 
 HISTORY, GAMES = 4, 3
-TASK = Task("test", "test", (HISTORY, 2, 2), 3, (-1, 1), "strip")
+TASK = Task("test", "test", (HISTORY, 2, 2), 3, (-1, 1), "strip", Strip)
 
 
 def random_rounds(rng, count):

@@ -5,17 +5,19 @@ import numpy as np
 import pytest
 import torch
 
-from dinobot.games.dino.game import DINO, practise
+from dinobot.games.dino.game import DINO
+from dinobot.games.dino.networks import Strip
+from dinobot.games.dino.presets import DinoSettings
+from dinobot.games.dino.training import practise
 from dinobot.rl.actor import act
 from dinobot.rl.model import Model
-from dinobot.rl.settings import Settings
 from dinobot.rl.task import Task
 from dinobot.rl.trainer import DQNTrainer, find_device
 from dinobot.runtime.errors import DinobotError
 
 CPU, DISCOUNT, PLACES = torch.device("cpu"), 0.9, 5
-TASK = Task("counting", "one-hot", (1, 2, 25), 2, (-1.0, 1.0), "strip")
-SMALL = Settings(games=16, batch=64, buffer=4000, warmup=200, discount=DISCOUNT, width=8, margin=0)
+TASK = Task("counting", "one-hot", (1, 2, 25), 2, (-1.0, 1.0), "strip", Strip)
+SMALL = DinoSettings(games=16, batch=64, buffer=4000, warmup=200, discount=DISCOUNT, width=8, margin=0)
 
 
 def show(place):

@@ -1,112 +1,118 @@
-"""The entries of Connect 4 and Othello."""
+"""Connect 4 and Othello as `Game`s: their options for each command, and where the work is done."""
 
-from dataclasses import replace
-from functools import partial
-from typing import cast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
 
-from dinobot.experiment.best import Scores
-from dinobot.experiment.curve import draw_curve
-from dinobot.experiment.run import Evaluator, Trainer
-from dinobot.games.boards import board
-from dinobot.games.boards.encodings import HISTORY, PLANES, SIDED, SIGNED, Encoding
-from dinobot.games.boards.ladder import ladder_scores
-from dinobot.games.boards.networks import Tower
-from dinobot.games.boards.selfplay import SelfPlay
-from dinobot.games.boards.settings import BoardSettings
-from dinobot.games.game import Game, Plan
-from dinobot.rl.model import Model
+from dinobot.games.boards.settings import CONNECT4_PRESETS, OTHELLO_PRESETS
+from dinobot.games.game import Game
+from dinobot.games.maps import SurveySteps
 from dinobot.rl.task import Task
-from dinobot.rl.trainer import find_device
-from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.errors import need_extra
+from dinobot.runtime.options import Option, Ray
+from dinobot.runtime.results import Result
 
-DEFAULT = BoardSettings(
-    observation=PLANES.name,
-    games=512,
-    batch=512,
-    buffer=100_000,
-    warmup=2000,
-    priority=0,
-    discount=0.99,
-    n_step=16,
-    dueling=True,
-    optimiser="muon",
-    learning_rate=0.004,
-    weight_decay=0.05,
-    average_rate=0.02,
-    explore_least=0.02,
-    explore_most=0.2,
-    margin=0,
-    check_steps=200_000,
-)
-CLASSIC = BoardSettings(
-    observation=SIGNED.name,
-    games=250,
-    batch=250,
-    buffer=50_000,
-    warmup=1000,
-    priority=0,
-    discount=0.99,
-    n_step=1,
-    double=True,
-    loss="huber",
-    width=16,
-    learning_rate=0.001,
-    weight_decay=0,
-    target_every=40,
-    target_rate=1,
-    average_rate=1,
-    explore_least=0.1,
-    explore_most=0.1,
-    margin=0,
-    check_steps=1000,
-    both_sides=False,
-    search=0,
-    ranking=0,
-    opening=0,
-    symmetries=False,
-    check_against="random",
-)
+MAX_SEARCH = 20_000
+Search = Annotated[int, Option("Let the network look at up to N positions a move; 0 is no search.", high=MAX_SEARCH)]
 
 
-def _tasks(of: board.Board, networks: dict[Encoding, str]) -> tuple[Task, ...]:
-    return tuple(
-        Task(
-            of.name, encoding.name, (1, len(encoding.planes), of.rows, of.columns), len(of.moves), (-1.0, 1.0), network
-        )
-        for encoding, network in networks.items()
-    )
+@dataclass(eq=False)
+class BoardGame(Game):
+    """A board game of two sides, learned by self-play."""
+
+    name: str
+    presets: dict[str, Any]
+    networks: dict[str, str]  # for each observation, the name of its network
+
+    @property
+    def tasks(self) -> Sequence[Task]:
+        from dinobot.games.boards.networks import make_task
+
+        return [make_task(self.name, observation, network) for observation, network in self.networks.items()]
+
+    def make_trainer(self, plan: Any) -> Any:
+        from dinobot.games.boards.selfplay import make_trainer
+
+        return make_trainer(plan)
+
+    def evaluate(
+        self,
+        player: Any,
+        seed: int,
+        threads: int,
+        *,
+        against: Annotated[
+            object, Option("random, win-or-block, mcts, mcts:ROLLOUTS, shipped, or a model.", metavar="WHO")
+        ] = "random",
+        games: Annotated[int, Option("Games to play, colours alternating.", 1, 10**6)] = 200,
+        opening: Annotated[
+            int | None,
+            Option("Random moves before each pair of games.", high=30, shown_default="0; for a model, 4 or more"),
+        ] = None,
+        search: Search = 0,
+        ray: Ray = None,
+    ) -> Result:
+        """Play a match."""
+        from dinobot.games.boards.evaluation import hold_match
+
+        return hold_match(self, player, against, games, opening, search, seed, threads, ray)
+
+    def play(
+        self,
+        player: Any,
+        seed: int | None,
+        *,
+        level: Annotated[int | None, Option("How well it plays; at 1 it errs often.", 1, 5, shown_default="3")] = None,
+        search: Annotated[
+            int | None, Option("In place of a level: look at up to N positions a move.", high=MAX_SEARCH)
+        ] = None,
+        second: Annotated[bool, Option("Let the network move first.")] = False,
+    ) -> Result:
+        """Play one game against the user, in the terminal."""
+        from dinobot.games.boards.terminal import play_human
+
+        return play_human(player, level, search, second, seed)
+
+    def analyse(
+        self,
+        player: Any,
+        file: Any,
+        threads: int,
+        *,
+        format: Annotated[
+            str | None, Option("moves; or pons, where a solver's score follows them.", metavar="NAME")
+        ] = None,
+        search: Search = 0,
+    ) -> Result:
+        """Value the moves in the positions of a file, or of a list of lines."""
+        from dinobot.games.boards.analysis import analyse
+
+        return analyse(player, file, format, search, threads)
+
+    def maps(
+        self,
+        player: Any,
+        out: Path,
+        seed: int,
+        *,
+        moves: Annotated[
+            str | None, Option("Draw the position after these.", metavar="MOVES", shown_default="one from its own game")
+        ] = None,
+        steps: SurveySteps = 5000,
+    ) -> Result:
+        """Draw the feature maps of a position, for both sides."""
+        from dinobot.games.boards.maps import survey_and_draw
+
+        return survey_and_draw(player or self.load_model(), out, moves, steps, seed)
+
+    def board_env(self, render_mode: str | None, observation: str | None) -> Any:
+        """Return the game as a PettingZoo environment."""
+        need_extra("pettingzoo", "board_env")
+        from dinobot.games.boards.pettingzoo_env import make_env
+
+        return make_env(self.name, render_mode, observation)
 
 
-def _begin(plan: Plan) -> tuple[Trainer, Evaluator]:
-    if plan.game is CONNECT4 and plan.settings.reward != "result":
-        raise DinobotError(f"Connect 4 has no {plan.settings.reward} to reward. Set reward=result.")
-    trainer = SelfPlay(plan.first_model(), plan.settings, plan.seed, find_device(plan.device), plan.threads)
-    measure, scores = "percent won against random", cast(Scores, trainer.random_scores)
-    if plan.settings.check_against == "shipped":
-        measure, scores = "percent scored on the ladder", partial(ladder_scores, plan.game.load_model())
-    draw = partial(draw_curve, scale="linear")
-    return trainer, Evaluator(measure, scores, plan.settings.check_steps, draw, trainer.after_check)
-
-
-def _show_side(model: Model, observation: str) -> Model:
-    if (model.task.observation, observation) != (PLANES.name, SIDED.name):
-        return model
-    model = replace(model.copy(), task=CONNECT4.task(observation))
-    cast(Tower, model.network.body).stem.add_inputs(len(SIDED.planes) - len(PLANES.planes))
-    return model
-
-
-CONNECT4 = Game(
-    tasks=_tasks(board.CONNECT4, {PLANES: "tower", SIDED: "tower", SIGNED: "stack-2-3"}),
-    presets={"default": replace(DEFAULT, observation=SIDED.name), "classic": CLASSIC},
-    begin=_begin,
-    adapt=_show_side,
-)
-OTHELLO = Game(
-    tasks=_tasks(board.OTHELLO, {PLANES: "tower", HISTORY: "stack-3-5"}),
-    presets={
-        "default": replace(DEFAULT, discount=1.0, reward="margin", lopsided=0.25),
-        "classic": replace(CLASSIC, observation=HISTORY.name, dueling=True, opponent="champion", reward="flips"),
-    },
-    begin=_begin,
-)
+CONNECT4 = BoardGame("connect4", CONNECT4_PRESETS, {"planes": "tower", "sided": "tower", "signed": "stack-2-3"})
+OTHELLO = BoardGame("othello", OTHELLO_PRESETS, {"planes": "tower", "history": "stack-3-5"})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dinobot.experiment.rates import Rate, share
-from dinobot.games.boards.match import Result, match, paired_openings
+from dinobot.games.boards.match import MatchResult, match, paired_openings
 from dinobot.games.boards.opponents import Player, random_player
 from dinobot.games.boards.player import SearchPlayer
 from dinobot.rl.model import Model
@@ -22,7 +22,7 @@ def in_percent(points: float, games: int) -> Rate:
 
 def ladder_scores(top: Model, model: Model) -> Iterator[Rate]:
     """Yield the percentage of the points that the network alone gets, in more and more games from fixed openings."""
-    player, result, rng = SearchPlayer(model), Result(), np.random.default_rng([*b"ladder"])
+    player, result, rng = SearchPlayer(model), MatchResult(), np.random.default_rng([*b"ladder"])
     for _ in range(BATCHES):
         for chance, games in RUNGS.items():
             openings = paired_openings(player.board, games, OPENING, rng)

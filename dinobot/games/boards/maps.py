@@ -10,12 +10,31 @@ from matplotlib.patches import Circle
 from dinobot.games.boards.board import Board
 from dinobot.games.boards.drawing import picture
 from dinobot.games.boards.encodings import ENCODINGS
+from dinobot.games.boards.notation import read_games
 from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import play_rows
-from dinobot.rl.feature_maps import draw_tiles, feature_maps
+from dinobot.games.game import announce
+from dinobot.games.maps import MapsResult, count_empty
+from dinobot.rl.feature_maps import draw_tiles, feature_maps, find_empty
+from dinobot.rl.model import Model
+from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import replacing
 
 TILES_ACROSS = 16
+
+
+def survey_and_draw(model: Model, out: Path, moves: str | None, steps: int, seed: int) -> MapsResult:
+    """Count the empty maps over so many positions of self-play, and draw the maps after these moves."""
+    player, rng = SearchPlayer(model), np.random.default_rng(seed)
+    board = player.board
+    position = self_play(player, 11, rng)[-1:] if moves is None else read_games(board, [moves or "start"], "--moves")[0]
+    if not position["legal"].any():
+        raise DinobotError("After these --moves there is no move to make. Give a game that is not over.")
+    announce(model)
+    empty = find_empty(model, player.observe(self_play(player, steps, rng)))
+    draw_maps(out, player, both_sides(player, position), empty, steps)
+    made = int((board.owners(position) >= 0).sum() - (board.owners(board.start()) >= 0).sum())
+    return MapsResult(str(out), count_empty(empty), made, steps)
 
 
 def self_play(player: SearchPlayer, count: int, rng: np.random.Generator) -> np.ndarray:

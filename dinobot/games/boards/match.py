@@ -18,7 +18,7 @@ MODEL_OPENING = 4  # two networks alone would play the same game every time
 
 
 @dataclass
-class Result:
+class MatchResult:
     """Of the first player named."""
 
     leads: list[int] = field(default_factory=list)  # at the end of each game; in Othello, the margin in discs
@@ -90,7 +90,7 @@ def answer(positions: np.ndarray, sides: np.ndarray, player: Player) -> None:
         play_rows(positions, rows, player(positions[rows]))
 
 
-def play_match(player: Player, opponent: Player, openings: np.ndarray, result: Result) -> Iterator[None]:
+def play_match(player: Player, opponent: Player, openings: np.ndarray, result: MatchResult) -> Iterator[None]:
     """Play a game from each opening, colours alternating. Add to `result`, and yield after every move."""
     for first in range(0, len(openings), MAX_AT_ONCE):
         positions = openings[first : first + MAX_AT_ONCE].copy()
@@ -104,8 +104,8 @@ def play_match(player: Player, opponent: Player, openings: np.ndarray, result: R
             yield
 
 
-def match(player: Player, opponent: Player, openings: np.ndarray) -> Result:
-    result = Result()
+def match(player: Player, opponent: Player, openings: np.ndarray) -> MatchResult:
+    result = MatchResult()
     for _ in play_match(player, opponent, openings, result):
         pass
     return result

@@ -1,17 +1,18 @@
 """Network bodies for a small grid. An observation is one frame of planes, in which the byte 255 means -1."""
 
 import math
-from itertools import pairwise
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-
-def _planes(observations: Tensor) -> Tensor:
-    signed = observations[:, 0].to(torch.int8)
-    return signed.to(torch.float32, memory_format=torch.channels_last)
+from dinobot.games.boards.board import BOARDS
+from dinobot.games.boards.encodings import ENCODINGS
+from dinobot.rl.networks import Stack, signed_planes
+from dinobot.rl.task import Task
 
 
 class Convolution(nn.Module):
@@ -91,8 +92,12 @@ class Tower(nn.Module):
         self.mix = nn.Linear(rows * columns * self.SQUEEZED, self.features)
         self.think = nn.Linear(self.features, self.features)
 
+    def add_planes(self, count: int) -> None:
+        """Take so many more planes in the observation, without a change to the outputs."""
+        self.stem.add_inputs(count)
+
     def feature_maps(self, observations: Tensor) -> list[Tensor]:
-        stem = self.stem(_planes(observations))
+        stem = self.stem(signed_planes(observations))
         known = self.places.add(self.lines(observations), alpha=Lines.GAIN).to(stem.dtype)
         maps = [stem.add_(known.permute(0, 3, 1, 2)).relu_()]
         for number, convolution in enumerate(self.convolutions):
@@ -107,28 +112,15 @@ class Tower(nn.Module):
         return torch.cat([hidden + self.think(hidden).relu_(), own], dim=1)
 
 
-class Stack(nn.Module):
-    """Plain 3 x 3 convolutions, of which only the first is padded, and then dense layers. The head is one more."""
+BODIES: dict[str, Callable[..., nn.Module]] = {
+    "tower": Tower,
+    "stack-2-3": partial(Stack, convolutions=2, dense=3),
+    "stack-3-5": partial(Stack, convolutions=3, dense=5),
+}
 
-    def __init__(self, shape: tuple[int, ...], width: int, _: int, convolutions: int, dense: int) -> None:
-        super().__init__()
-        _, planes, rows, columns = shape
-        maps, lost = [planes, width, *[2 * width] * (convolutions - 1)], 2 * (convolutions - 1)
-        self.convolutions = nn.ModuleList(
-            nn.Conv2d(*sizes, 3, padding=int(number == 0)) for number, sizes in enumerate(pairwise(maps))
-        )
-        self.features = 8 * width
-        units = [(rows - lost) * (columns - lost) * maps[-1], *[self.features] * (dense - 1)]
-        self.dense = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise(units))
 
-    def feature_maps(self, observations: Tensor) -> list[Tensor]:
-        maps = [_planes(observations)]
-        for convolution in self.convolutions:
-            maps.append(convolution(maps[-1]).relu_())
-        return maps[1:]
-
-    def forward(self, observations: Tensor) -> Tensor:
-        hidden = self.feature_maps(observations)[-1].permute(0, 2, 3, 1).flatten(1)
-        for layer in self.dense:
-            hidden = layer(hidden).relu_()
-        return hidden
+def make_task(game: str, observation: str, network: str) -> Task:
+    """Return the task of playing this board game from this observation, with the named network."""
+    board = BOARDS[game]
+    shape = (1, len(ENCODINGS[observation].planes), board.rows, board.columns)
+    return Task(game, observation, shape, len(board.moves), (-1.0, 1.0), network, BODIES[network])

@@ -6,10 +6,11 @@ import gymnasium as gym
 import numpy as np
 import rich
 from pettingzoo import AECEnv
+from pettingzoo.utils import OrderEnforcingWrapper
 
-from dinobot.games.boards.board import Board
+from dinobot.games.boards.board import BOARDS, Board
 from dinobot.games.boards.drawing import picture, sketch
-from dinobot.games.boards.encodings import Encoding
+from dinobot.games.boards.encodings import ENCODINGS, Encoding
 from dinobot.games.boards.position import leads, play_rows
 from dinobot.runtime.errors import one_of
 
@@ -91,3 +92,9 @@ class BoardEnv(AECEnv):
 
     def close(self) -> None:
         pass
+
+
+def make_env(game: str, render_mode: str | None, observation: str | None) -> AECEnv:
+    """Return a board's environment, with PettingZoo's usual check that it is reset before it is used."""
+    encoding = None if observation is None else ENCODINGS[one_of("board observation", observation, ENCODINGS)]
+    return OrderEnforcingWrapper(BoardEnv(BOARDS[game], render_mode, encoding))

@@ -2,16 +2,18 @@
 
 from collections import deque
 from collections.abc import Generator, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 
+from dinobot.experiment.plan import Plan
 from dinobot.experiment.rates import Rate
-from dinobot.games.boards.board import BOARDS
+from dinobot.experiment.run import Evaluator, Trainer
+from dinobot.games.boards.board import BOARDS, CONNECT4
 from dinobot.games.boards.encodings import ENCODINGS
 from dinobot.games.boards.env import BoardGames
-from dinobot.games.boards.ladder import in_percent
+from dinobot.games.boards.ladder import in_percent, ladder_scores
 from dinobot.games.boards.match import match, paired_openings
 from dinobot.games.boards.opponents import Player, random_player
 from dinobot.games.boards.player import SearchPlayer
@@ -23,6 +25,7 @@ from dinobot.rl.model import Model, tensors_under, weights_of
 from dinobot.rl.settings import Settings
 from dinobot.rl.tensorfile import Arrays
 from dinobot.rl.trainer import DQNTrainer
+from dinobot.runtime.errors import DinobotError
 
 CHECK_GAMES, CHECK_BATCHES, POOL = 100, 20, 8
 SURVEY_STEPS = 50_000  # between two surveys, which cost more than a check
@@ -32,7 +35,7 @@ SURVEY_OPENING = 4
 class SelfPlay(DQNTrainer):
     """It keeps past selves: the champion, which did best against random, or the pool of the last ones checked."""
 
-    def __init__(self, model: Model, settings: BoardSettings, seed: int, device: torch.device, threads: int) -> None:
+    def __init__(self, model: Model, settings: BoardSettings, seed: int, device: str, threads: int) -> None:
         self.board, self._board_settings = BOARDS[model.task.game], settings
         symmetries = self.board.symmetries if settings.symmetries else None
         super().__init__(model, self._act, settings, seed, device, threads, symmetries, settings.ranking)
@@ -110,3 +113,19 @@ class SelfPlay(DQNTrainer):
             return np.nan_to_num(values + rng.gumbel(0, settings.noise, values.shape), nan=-9).argmax(1), values
 
         return act(games, snapshot, settings, seed, think if settings.search else None)
+
+
+def make_trainer(plan: Plan) -> tuple[Trainer, Evaluator]:
+    """Return the self-play trainer, and the evaluator that the setting `check_against` asks for."""
+    settings = plan.settings
+    if BOARDS[plan.game.name] is CONNECT4 and settings.reward != "result":
+        raise DinobotError(f"Connect 4 has no {settings.reward} to reward. Set reward=result.")
+    trainer = SelfPlay(plan.first_model(), settings, plan.seed, plan.device, plan.threads)
+    evaluator = Evaluator(
+        "percent won against random", trainer.random_scores, settings.check_steps, notes=trainer.after_check
+    )
+    if settings.check_against == "random":
+        return trainer, evaluator
+    return trainer, evaluator._replace(
+        measure="percent scored on the ladder", scores=partial(ladder_scores, plan.game.load_model())
+    )

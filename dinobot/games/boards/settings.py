@@ -1,6 +1,6 @@
-"""The settings that self-play adds to the learner's."""
+"""The settings that self-play adds to the learner's, and the presets of both games."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dinobot.rl.settings import Settings, setting
 from dinobot.runtime.errors import DinobotError
@@ -39,3 +39,59 @@ class BoardSettings(Settings):
         if self.loss == "huber":
             found.setdefault("ranking", "with loss=huber")
         return found | ({} if self.opponent == "self" else {"both_sides": f"with opponent={self.opponent}"})
+
+
+DEFAULT = BoardSettings(
+    observation="planes",
+    games=512,
+    batch=512,
+    buffer=100_000,
+    warmup=2000,
+    priority=0,
+    discount=0.99,
+    n_step=16,
+    dueling=True,
+    optimiser="muon",
+    learning_rate=0.004,
+    weight_decay=0.05,
+    average_rate=0.02,
+    explore_least=0.02,
+    explore_most=0.2,
+    margin=0,
+    check_steps=200_000,
+)
+CLASSIC = BoardSettings(
+    observation="signed",
+    games=250,
+    batch=250,
+    buffer=50_000,
+    warmup=1000,
+    priority=0,
+    discount=0.99,
+    n_step=1,
+    double=True,
+    loss="huber",
+    width=16,
+    learning_rate=0.001,
+    weight_decay=0,
+    target_every=40,
+    target_rate=1,
+    average_rate=1,
+    explore_least=0.1,
+    explore_most=0.1,
+    margin=0,
+    check_steps=1000,
+    both_sides=False,
+    search=0,
+    ranking=0,
+    opening=0,
+    symmetries=False,
+    check_against="random",
+)
+
+
+CONNECT4_PRESETS = {"default": replace(DEFAULT, observation="sided"), "classic": CLASSIC}
+OTHELLO_PRESETS = {
+    "default": replace(DEFAULT, discount=1.0, reward="margin", lopsided=0.25),
+    "classic": replace(CLASSIC, observation="history", dueling=True, opponent="champion", reward="flips"),
+}

@@ -1,107 +1,158 @@
-"""The entry of Dino."""
+"""Dino as a `Game`: its options for each command, and where the work is done."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
 
-import numpy as np
-
-from dinobot.experiment.rates import Rate, per_event
-from dinobot.experiment.run import Evaluator, Trainer
-from dinobot.games.dino.live_trainer import LiveTrainer
-from dinobot.games.dino.sim.env import SimulatedDinos
-from dinobot.games.dino.sim.keys import ACTION_NAMES
-from dinobot.games.dino.sim.preprocessing import GREY, INK, PREPROCESSORS
-from dinobot.games.dino.sim.scoring import Totals, play_out
-from dinobot.games.dino.sim.simulator import Simulator
-from dinobot.games.dino.sim.timing import PRACTICE
-from dinobot.games.game import Game, Plan
-from dinobot.rl.actor import Experience, act
-from dinobot.rl.actor_process import act_in_process
-from dinobot.rl.model import Model
-from dinobot.rl.settings import Settings
+from dinobot.games.dino.presets import PRESETS
+from dinobot.games.game import Game, TrainingOptions
+from dinobot.games.maps import SurveySteps
 from dinobot.rl.task import Task
-from dinobot.rl.trainer import DQNTrainer, find_device
-from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.console import say
+from dinobot.runtime.options import MAX_MINUTES, Force, Option, Ray, refuse_options, spell
+from dinobot.runtime.results import Result
 
-PRACTICE_STEPS = 400
-CHECK_GAMES = {INK.name: 256, GREY.name: 32}  # full pictures and the Atari network are slow
-CHECK_BATCHES, ENOUGH_CRASHES = 16, 200  # a final check may play so many batches of games, or until so many crashes
-
-
-def practise(model: Model, settings: Settings, seed: int) -> Generator[Experience, None, None]:
-    preprocessor = PREPROCESSORS[model.task.observation]
-    return act(SimulatedDinos(settings.games, PRACTICE, PRACTICE_STEPS, preprocessor), model, settings, seed)
-
-
-def practice_scores(model: Model) -> Iterator[Rate]:
-    """Yield the points per crash in more and more practice games. Every model of every run gets the same ones."""
-    totals, preprocessor, rng = Totals(), PREPROCESSORS[model.task.observation], np.random.default_rng([*b"check"])
-    for _ in range(CHECK_BATCHES):
-        for _ in play_out(
-            model.act, Simulator(CHECK_GAMES[preprocessor.name], PRACTICE, rng, preprocessor), totals, PRACTICE_STEPS
-        ):
-            pass
-        yield per_event(totals.points, totals.crashes)
-        if totals.crashes >= ENOUGH_CRASHES:
-            return
+Browser = Annotated[Path | None, Option("The Chrome or Chromium to start.")]
+Headless = Annotated[bool, Option("Show no window.")]
+Screen = Annotated[
+    bool, Option("Capture the screen, or read the game's pixels from the browser.", flag="--screen/--canvas")
+]
+RATE_HZ = Option("The simulated screen's frame rate.", 20, 360, shown_default="60")
 
 
-def _begin(plan: Plan) -> tuple[Trainer, Evaluator]:
-    settings = plan.settings
-    if plan.live and settings.games != 1:
-        raise DinobotError("Chrome plays one game at a time. With --live, set games=1.")
-    model, device = plan.first_model(), find_device(plan.device)
-    if plan.live:
-        actor = partial(act_in_process, partial(plan.live, preprocessor=PREPROCESSORS[settings.observation]))
-        live = LiveTrainer(model, actor, settings, plan.seed, device, plan.start)
-        evaluator = Evaluator("points per crash, last 20 games", live.recent_scores, settings.check_steps, live=True)
-        return live, evaluator._replace(notes=live.after_check, first_steps=settings.check_steps if plan.start else 0)
-    trainer = DQNTrainer(model, practise, settings, plan.seed, device, plan.threads)
-    return trainer, Evaluator("points per crash in practice", practice_scores, settings.check_steps)
+class Dino(Game):
+    """Chrome's Dino game, real or simulated."""
+
+    name, presets = "dino", PRESETS
+
+    @property
+    def tasks(self) -> Sequence[Task]:
+        from dinobot.games.dino.networks import TASKS
+
+        return TASKS
+
+    def make_trainer(self, plan: Any) -> Any:
+        from dinobot.games.dino.training import make_trainer
+
+        return make_trainer(plan)
+
+    def train_options(
+        self,
+        *,
+        live: Annotated[bool, Option("Learn on the real game in Chrome, for ten minutes by default.")] = False,
+        browser: Browser = None,
+        headless: Headless = False,
+        screen: Screen = True,
+    ) -> TrainingOptions:
+        if not live:
+            refuse_options(f"without {spell('live')}", browser=browser, headless=headless, canvas=not screen)
+            return TrainingOptions()
+        from dinobot.games.dino.chrome.browser import Launch, find_browser
+        from dinobot.games.dino.chrome.env import ChromeDino
+
+        find_browser(browser)  # so that a wrong path is refused before a run folder is made
+        return TrainingOptions(live=partial(ChromeDino, Launch(browser, headless), screen, notify=say))
+
+    def evaluate(
+        self,
+        player: Any,
+        seed: int,
+        threads: int,
+        *,
+        points: Annotated[int, Option("Play until the games total this.", 1, 10**10)] = 1_000_000,
+        hz: Annotated[int, RATE_HZ] = 60,
+        explain: Annotated[bool, Option("Say what each crash was, and until when it could have been avoided.")] = False,
+        ray: Ray = None,
+        batched: bool = False,
+    ) -> Result:
+        """Count a player's crashes on the simulator. A `batched` function takes many observations at once."""
+        from dinobot.games.dino.evaluation import count_crashes
+
+        return count_crashes(player, batched, points, hz, seed, explain, ray)
+
+    def play(
+        self,
+        player: Any,
+        seed: int | None,
+        *,
+        games: Annotated[int | None, Option("Stop after this many games.", 1, 10**6, command_default=None)] = 1,
+        minutes: Annotated[
+            float | None, Option("Stop after this long; game time with --sim.", high=MAX_MINUTES)
+        ] = None,
+        max_score: Annotated[int | None, Option("End a game at this score. Alone, it also ends the run.", 1)] = None,
+        browser: Browser = None,
+        headless: Headless = False,
+        screen: Screen = True,
+        sim: Annotated[bool, Option("Play the simulator, without a browser.")] = False,
+        hz: Annotated[int | None, RATE_HZ] = None,
+        record: Annotated[Path | None, Option("Record every step in this new file.")] = None,
+        human: Annotated[bool, Option("You play; the model only watches.")] = False,
+    ) -> Result:
+        """Play in Chrome, or on the simulator, until a limit is reached."""
+        from dinobot.games.dino.play import Limits
+        from dinobot.games.dino.session import play_chrome, play_simulator
+
+        limits = Limits(games, minutes, max_score)
+        if sim:
+            refuse_options(f"with {spell('sim')}", browser=browser, canvas=not screen, human=human)
+            return play_simulator(player, limits, record, hz or 60, seed, headless)
+        refuse_options(f"in Chrome, only with {spell('sim')}", hz=hz, seed=seed)
+        return play_chrome(player, limits, record, browser, headless, screen, human)
+
+    def maps(
+        self,
+        player: Any,
+        out: Path,
+        seed: int,
+        *,
+        recording: Annotated[Path | None, Option("Take the steps, and by default the model, from here.")] = None,
+        step: Annotated[
+            int | None, Option("The step to draw.", high=10**6, shown_default="the first where the choice matters")
+        ] = None,
+        steps: SurveySteps = 5000,
+    ) -> Result:
+        """Draw the feature maps at one step of the simulator, or of a recording."""
+        from dinobot.games.dino.replay.maps import survey_and_draw
+
+        refuse_options(f"with {spell('recording')}", seed=bool(recording and seed))
+        return survey_and_draw(player or self.load_model(recording), out, recording, step, steps, seed)
+
+    def replay(
+        self,
+        recording: Any,
+        *,
+        html: Annotated[Path | None, Option("Save the viewer as one page that needs no server.")] = None,
+        video: Annotated[Path | None, Option("Write an .mp4 or a .gif.")] = None,
+        model: Annotated[Path | None, Option("Show where this model would have acted otherwise.")] = None,
+        start: Annotated[str | None, Option("Begin here, as 90 or 1:30.", flag="--from", metavar="TIME")] = None,
+        stop: Annotated[str | None, Option("End here.", flag="--to", metavar="TIME")] = None,
+        crash: Annotated[int | None, Option("Only the 10 s up to the Nth crash.", 1)] = None,
+        force: Force = False,
+    ) -> Result:
+        """Write a page or a video of a recording, or compare a model with it."""
+        from dinobot.games.dino.replay.command import choose_steps, replay
+
+        wanted = choose_steps(recording, start, stop, crash)
+        return replay(recording, wanted, self.load_model(model) if model else None, html, video, force)
+
+    def doctor(
+        self,
+        *,
+        out: Annotated[
+            Path | None, Option("The PNG of what the bot sees.", shown_default="in your data folder")
+        ] = None,
+        browser: Browser = None,
+        headless: Headless = False,
+        screen: Screen = True,
+        force: Force = False,
+    ) -> Result:
+        """Check each link between Chrome's game and the bot."""
+        from dinobot.games.dino.chrome.browser import Launch
+        from dinobot.games.dino.chrome.doctor import diagnose
+        from dinobot.games.dino.chrome.env import ChromeDino
+
+        return diagnose(ChromeDino(Launch(browser, headless), screen), out, force)
 
 
-DINO = Game(
-    tasks=tuple(
-        Task("dino", preprocessor.name, preprocessor.shape, len(ACTION_NAMES), value_range=(-1.0, 0.0), network=network)
-        for preprocessor, network in ((INK, "strip"), (GREY, "atari"))
-    ),
-    presets={
-        "default": Settings(),
-        # The real game gives 20 steps a second, so each is replayed many times.
-        "live": Settings(
-            games=1,
-            batch=64,
-            buffer=200_000,
-            warmup=200,
-            correction=0.4,
-            n_step=5,
-            learning_rate=0.001,
-            target_rate=0.05,
-            explore_most=0.02,
-            margin=0.2,
-            check_steps=1200,
-        ),
-        # The textbook DQN: a batch of 32 every four steps, drawn uniformly, with one-step targets.
-        "classic": Settings(
-            observation=GREY.name,
-            games=16,
-            updates=4,
-            batch=32,
-            buffer=100_000,
-            warmup=1000,
-            priority=0,
-            discount=0.99,
-            n_step=1,
-            loss="huber",
-            learning_rate=0.00025,
-            weight_decay=0,
-            target_rate=0.005,
-            average_rate=1,
-            explore_least=0.1,
-            explore_most=0.1,
-            margin=0,
-            check_steps=40_000,
-        ),
-    },
-    begin=_begin,
-)
+DINO = Dino()

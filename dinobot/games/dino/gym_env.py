@@ -10,9 +10,10 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from dinobot.games.dino.presets import OBSERVATION_ALIASES
 from dinobot.games.dino.sim.env import Info, Outcome, SimulatedDino, SimulatedDinos
 from dinobot.games.dino.sim.keys import STEP_MS
-from dinobot.games.dino.sim.preprocessing import ALIASES, INK, PREPROCESSORS
+from dinobot.games.dino.sim.preprocessing import INK, PREPROCESSORS
 from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
 from dinobot.games.dino.sim.scenery import Scenery
 from dinobot.games.dino.sim.simulator import Simulator
@@ -32,9 +33,9 @@ class Observer:
     """Takes one kind of observation from a simulator's games, and renders them."""
 
     def __init__(self, observation: str, render_mode: str | None, count: int) -> None:
-        name = one_of("observation", observation, [*ALIASES, *CHANNELS, "state", *PREPROCESSORS])
+        name = one_of("observation", observation, [*OBSERVATION_ALIASES, *CHANNELS, "state", *PREPROCESSORS])
         one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
-        self.name = ALIASES.get(name, name)
+        self.name = OBSERVATION_ALIASES.get(name, name)
         self.preprocessor = PREPROCESSORS.get(self.name, INK)
         shape = (HEIGHT, WIDTH, CHANNELS[self.name]) if self.name in CHANNELS else self.preprocessor.shape
         self.space: gym.Space = gym.spaces.Box(0, 255, shape, np.uint8)

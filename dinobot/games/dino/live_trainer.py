@@ -23,7 +23,7 @@ class LiveTrainer(DQNTrainer):
     """
 
     def __init__(
-        self, model: Model, actor: Actor, settings: Settings, seed: int, device: torch.device, start: Model | None
+        self, model: Model, actor: Actor, settings: Settings, seed: int, device: str, start: Model | None
     ) -> None:
         super().__init__(model, actor, settings, seed, device, threads=1)
         self._start = start

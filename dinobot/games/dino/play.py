@@ -2,33 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import numpy as np
-
+from dinobot.games.dino.policies import Policy
 from dinobot.games.dino.sim.env import DinoGame
 from dinobot.games.dino.sim.keys import NOTHING
-
-Policy = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # a batch of observations to actions and Q-values
-
-
-class Step(NamedTuple):
-    """One look at the game, and what was done about it."""
-
-    game: int  # counted from 0
-    time_s: float  # since that game began
-    score: int
-    crashed: bool
-    acted: bool  # false at a game's last step
-    action: int
-    values: np.ndarray
-    reaction_ms: float  # from the picture to the key
-    late_ms: float  # how long after its time the picture was taken
-    from_screen: bool
-    observation: np.ndarray
-    picture: np.ndarray | None
+from dinobot.recording.step import Step
 
 
 @dataclass(frozen=True)

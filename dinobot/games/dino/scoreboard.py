@@ -1,14 +1,40 @@
 """What a run of games came to: scores, keys and timing."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from dinobot.games.dino.play import Step
 from dinobot.games.dino.sim.keys import NOTHING, STEP_MS
+from dinobot.recording.step import Step
+from dinobot.runtime.results import Result, optional
 
 LATE_MS, SLOW_MS = 10, 30
 BINS_PER_MS, MAX_MS = 20, 500
+
+
+def game_lines(games: list[dict[str, Any]]) -> Iterator[str]:
+    """Yield a line for each game, and one for the best."""
+    for number, game in enumerate(games, 1):
+        yield f"Game {number}: {game['score']:,}, {'crashed' if game['crashed'] else 'no crash'}"
+    if len(games) != 1:
+        yield f"Best: {max(game['score'] for game in games):,}" if games else "No game was played."
+
+
+class PlayResult(Result):
+    """Each game's `score`, and whether it `crashed`. Play in Chrome also has the figures of its timing."""
+
+    games: list[dict[str, Any]]
+    steps: int
+    key_downs_per_second: float | None = optional()
+    reaction_ms: dict[str, float] | None = optional()
+    late_steps: int | None = optional()
+    screen_steps: int | None = optional()
+
+    def lines(self) -> Iterator[str]:
+        yield from game_lines(self.games)
+        if self.reaction_ms:
+            yield "Reaction: median {median:.1f} ms, 99th percentile {p99:.1f} ms.".format(**self.reaction_ms)
 
 
 class Scoreboard:
@@ -39,17 +65,13 @@ class Scoreboard:
         totals = self._reactions.cumsum()
         return int(np.searchsorted(totals, share * totals[-1])) / BINS_PER_MS
 
-    def summary(self) -> dict[str, Any]:
-        summary = {"games": self.games, "steps": self.steps}
-        if self.steps:
-            summary["key_downs_per_second"] = round(self.key_downs / (self.steps * STEP_MS / 1000), 2)
-        if self._reactions.any():
-            summary |= {
-                "reaction_ms": {"median": self.reaction_ms(0.5), "p99": self.reaction_ms(0.99)},
-                "late_steps": self.late_steps,
-                "screen_steps": self.screen_steps,
-            }
-        return summary
+    def summary(self) -> PlayResult:
+        """Return the result so far."""
+        keys = round(self.key_downs / (self.steps * STEP_MS / 1000), 2) if self.steps else None
+        if not self._reactions.any():
+            return PlayResult(self.games, self.steps, keys)
+        reaction_ms = {"median": self.reaction_ms(0.5), "p99": self.reaction_ms(0.99)}
+        return PlayResult(self.games, self.steps, keys, reaction_ms, self.late_steps, self.screen_steps)
 
     def complaints(self) -> list[str]:
         """What was wrong with the timing, in plain words."""

@@ -7,8 +7,8 @@ import numpy as np
 from dinobot.games.gridworld.plans import Agent, Step
 from dinobot.games.gridworld.rules import ACTIONS, STEPS, Event
 from dinobot.games.gridworld.world import LUCKY
+from dinobot.rl.settings import TableSettings
 from dinobot.rl.table import QTable
-from dinobot.rl.tabular import TableSettings
 
 TO_BLOCK_2_FORK = ("N", "N", "sW", "W", "sW")
 

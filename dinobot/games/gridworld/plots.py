@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dinobot.games.gridworld.drawing import picture
-from dinobot.games.gridworld.fork import Fork
+from dinobot.games.gridworld.fork import find_fork
 from dinobot.games.gridworld.plans import HALVES, Agent, names
 from dinobot.games.gridworld.rules import ACTIONS, STEPS
 from dinobot.runtime.files import replacing
@@ -14,7 +14,7 @@ from dinobot.runtime.files import replacing
 PANELS = {"kills": "kills an episode", "hearts": "hearts an episode", "plan": "steps in the greedy plan"}
 
 
-def draw_story(path: Path, checks: list[dict[str, Any]], _: str) -> None:
+def draw_story(path: Path, checks: list[dict[str, Any]], *_: str) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10, 3.3), layout="constrained")
@@ -32,9 +32,10 @@ def draw_story(path: Path, checks: list[dict[str, Any]], _: str) -> None:
         figure.savefig(scratch, dpi=100)
 
 
-def draw_fork(path: Path, agent: Agent, fork: Fork) -> None:
+def draw_fork(path: Path, model: Any) -> None:
     from matplotlib.figure import Figure
 
+    fork = find_fork(agent := Agent(model))
     counted = agent.visits(fork.state) is not None
     figure = Figure(figsize=(12 if counted else 8, 3.6), layout="constrained")
     board, values, *seen = figure.subplots(1, 2 + counted)

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from dinobot.games.gridworld.presets import EPISODE_STEPS
 from dinobot.runtime.compiled import jit
 
 ROWS, COLUMNS = 4, 6
@@ -16,7 +17,7 @@ CARRYING, HEART, BOW = 1 << 11, 1 << 12, 1 << 13
 LINK_SHIFT = 14
 SPENT = 1 << 19  # the crystal has filled the hole. A learner does not see this
 START = HOME << LINK_SHIFT | (1 << len(THINGS)) - 1
-STEPS, BOW_STEP = 200, 100
+STEPS, BOW_STEP = EPISODE_STEPS, 100
 ACTIONS = ("W", "E", "N", "S", "sW", "sE", "sN", "sS")
 THING_BITS = np.array([1 << THINGS.index(cell) if cell in THINGS else 0 for cell in range(ROWS * COLUMNS + 1)])
 

@@ -14,6 +14,8 @@ from dinobot.games.boards.game import CONNECT4
 from dinobot.games.boards.match import distinct_openings, match, paired_openings
 from dinobot.games.boards.opponents import greedy
 from dinobot.games.boards.player import SearchPlayer
+from dinobot.rl.model import Model
+from dinobot.runtime.threads import torch_threads
 from tests.games.boards.references import DATA, positions_of, public_lines, random_game
 
 FIRST_PASS = "d3c3b3b2f5a3a1c1"  # black has no move after these
@@ -198,7 +200,9 @@ def test_a_mistake_gets_one_line(refused, arguments, words):
 
 
 @pytest.mark.parametrize(("lines", "threads"), [(10, 1), (600, 2)])
-def test_only_full_batches_get_more_than_one_thread(cli, lines, threads):
-    Path("games").write_text("4453\n" * lines)
-    assert cli("analyse", "connect4", "games")[0] == 0
-    assert torch.get_num_threads() == threads
+def test_only_full_batches_get_more_than_one_thread_and_only_for_the_call(monkeypatch, lines, threads):
+    decide, seen = Model.decide, set()
+    monkeypatch.setattr(Model, "decide", lambda *arguments: seen.add(torch.get_num_threads()) or decide(*arguments))
+    with torch_threads(3):
+        assert len(dinobot.analyse("connect4", ["4453"] * lines).positions) == lines
+        assert (seen, torch.get_num_threads()) == ({threads}, 3)

@@ -3,7 +3,7 @@ import pytest
 
 from dinobot.games.boards import opponents
 from dinobot.games.boards.board import CONNECT4, OTHELLO
-from dinobot.games.boards.match import Result, elo, match, paired_openings
+from dinobot.games.boards.match import MatchResult, elo, match, paired_openings
 from dinobot.games.boards.search import SearchSettings, search
 from tests.games.boards.references import after, both_boards, perfect_result, positions_of, random_game
 
@@ -36,7 +36,7 @@ def test_the_search_finds_the_true_result_of_an_endgame_whatever_the_network_say
 
 
 @both_boards
-@pytest.mark.parametrize("looks", [1, 2, 50])
+@pytest.mark.parametrize("max_nodes", [1, 2, 50])
 def test_the_search_shows_the_network_no_more_positions_than_allowed_and_none_twice(board, max_nodes):
     shown = []
 
@@ -94,7 +94,7 @@ def test_each_opening_is_played_twice_and_none_again_while_there_are_new_ones():
 
 
 def test_a_score_has_wilsons_interval_and_an_elo():
-    score = Result([1] * 80 + [0] * 2 + [-1] * 181).score  # 81 of 263 is an example of Newcombe (1998)
+    score = MatchResult([1] * 80 + [0] * 2 + [-1] * 181).score  # 81 of 263 is an example of Newcombe (1998)
     assert score[1:] == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert [elo(0.5), round(elo(0.76)), elo(1), elo(0)] == [0, 200, None, None]
 

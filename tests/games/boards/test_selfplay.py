@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from dinobot.experiment.plan import Plan
 from dinobot.games.boards import board
 from dinobot.games.boards.encodings import PLANES
 from dinobot.games.boards.env import BoardGames
@@ -11,7 +12,6 @@ from dinobot.games.boards.game import CONNECT4, OTHELLO
 from dinobot.games.boards.match import match
 from dinobot.games.boards.opponents import random_player, win_or_block
 from dinobot.games.boards.player import SearchPlayer
-from dinobot.games.game import Plan
 from dinobot.rl.replay import Batch, augmented
 from tests.games.boards.references import both_boards, positions_of
 
@@ -19,7 +19,7 @@ SMALL = {"games": 16, "batch": 16, "warmup": 16, "width": 8}
 
 
 def trained(game, preset, rounds, threads=1, **changes):
-    trainer, _ = game.begin(Plan(game, game.preset(preset).changed(changes), threads=threads))
+    trainer, _ = game.make_trainer(Plan(game, game.preset(preset).changed(changes), threads=threads))
     trainer.start()
     for number in range(rounds):
         trainer.advance(number / rounds)

@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import pytest
 
-from dinobot.cli.watch import sketch
 from dinobot.games.dino.play import Limits, play
 from dinobot.games.dino.scoreboard import Scoreboard
 from dinobot.games.dino.sim.env import SimulatedDino
+from dinobot.games.dino.watch import sketch
 
 
 def simulated(cli, *arguments):

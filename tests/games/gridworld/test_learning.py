@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from dinobot.games.game import Plan
+from dinobot.experiment.plan import Plan
 from dinobot.games.gridworld import rules
 from dinobot.games.gridworld.env import GridworldVectorEnv
 from dinobot.games.gridworld.game import GRIDWORLD
@@ -15,7 +15,7 @@ from dinobot.runtime.compiled import new_compiled_rng, normal, uniform
 
 
 def trained(preset, seed, episodes=4000, **changes):
-    trainer, _ = GRIDWORLD.begin(Plan(GRIDWORLD, GRIDWORLD.preset(preset).changed(changes), seed))
+    trainer, _ = GRIDWORLD.make_trainer(Plan(GRIDWORLD, GRIDWORLD.preset(preset).changed(changes), seed))
     for _ in range(episodes):
         trainer.advance(0)
     return trainer

@@ -19,7 +19,8 @@ from dinobot.games.dino.sim.keys import DUCK, NOTHING
 from dinobot.games.dino.sim.observation import CELL, COLUMNS, VIEW, read_shades
 from dinobot.games.dino.sim.timing import PRACTISED_HZ
 from dinobot.runtime.errors import DinobotError
-from dinobot.runtime.files import write_whole
+from dinobot.runtime.files import check_output, data_folder, write_whole
+from dinobot.runtime.results import Result
 
 MAX_DELAY_MS = 75  # practice covers 65 ms from picture to key, and the effect then waits for a frame
 LOOKS, DUCKS = 24, 7  # together they fit in the three seconds before the first cactus
@@ -31,6 +32,32 @@ class Finding(NamedTuple):
     status: str  # "ok", "warning" (the bot can play all the same) or "failed"
     detail: str
     remedy: str = ""
+
+
+class Diagnosis(Result):
+    """A finding for each check, and the path of the picture of what the bot sees, if it got that far."""
+
+    checks: list[dict[str, str]]
+    picture: str | None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.exit_status = int(any(check["status"] == "failed" for check in self.checks))
+
+    def lines(self) -> Iterator[str]:
+        yield from ("{status:<8}{check:<12}{detail}. {remedy}".format(**check).rstrip() for check in self.checks)
+        if self.picture:
+            yield f"What the bot sees is in {self.picture}"
+
+
+def diagnose(game: ChromeDino, out: Path | None, force: bool) -> Diagnosis:
+    """Make every check. The picture goes to `out`, or else into the data folder."""
+    if out is None:
+        data_folder().mkdir(parents=True, exist_ok=True)
+        out = data_folder() / f"doctor-{time.strftime('%Y%m%d-%H%M%S')}.png"
+    check_output(out, force)
+    checks = [finding._asdict() for finding in examine(game, out)]
+    return Diagnosis(checks, str(out) if any(check["check"] == "capture" for check in checks) else None)
 
 
 def examine(game: ChromeDino, picture_path: Path) -> Iterator[Finding]:

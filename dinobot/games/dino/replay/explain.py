@@ -1,14 +1,15 @@
 """Why the network did what it did, worked out from the recorded observations."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from dinobot.games.dino.sim.preprocessing import PREPROCESSORS, Preprocessor
+from dinobot.games.dino.networks import TASKS
+from dinobot.games.dino.sim.preprocessing import PREPROCESSORS
 from dinobot.recording.file import PART_STEPS, Recording, parts_of
 from dinobot.rl.model import Model
+from dinobot.runtime.errors import DinobotError
 
 
 class Explained(NamedTuple):
@@ -28,15 +29,23 @@ class Comparison(NamedTuple):
     largest_value_difference: float
 
 
-@dataclass(frozen=True)
-class Explainer:
-    recording: Recording
-    model: Model  # the recording's own
-    other: Model | None = None
+def recorded_model(recording: Recording, other: Model | None = None) -> Model:
+    """Return the model in a recording, after checking that the other model expects the same observation."""
+    own = Model.from_bytes(recording.model, f"The model in {recording.path}", TASKS)
+    if other and other.task != own.task:
+        raise DinobotError(
+            f"{other.file or 'That model'} plays from the observation {other.task.observation}. "
+            f"For this recording, pass a model that expects {own.task.observation}."
+        )
+    return own
 
-    @property
-    def preprocessor(self) -> Preprocessor:
-        return PREPROCESSORS[self.model.task.observation]
+
+class Explainer:
+    """Explains a recording's steps with its own model, and compares them with another model's choices."""
+
+    def __init__(self, recording: Recording, other: Model | None = None) -> None:
+        self.recording, self.model, self.other = recording, recorded_model(recording, other), other
+        self.preprocessor = PREPROCESSORS[self.model.task.observation]
 
     def part(self, number: int) -> Explained:
         steps, observations, pictures = self.recording.part(number)

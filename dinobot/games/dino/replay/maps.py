@@ -1,6 +1,8 @@
 """The feature maps of each convolution, drawn beneath the step that caused them."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +10,50 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from dinobot.games.dino.play import Step
+from dinobot.games.dino.play import Limits, play
+from dinobot.games.dino.replay.explain import recorded_model
+from dinobot.games.dino.sim.env import SimulatedDino
 from dinobot.games.dino.sim.keys import ACTION_NAMES
 from dinobot.games.dino.sim.observation import HISTORY
 from dinobot.games.dino.sim.preprocessing import PREPROCESSORS
-from dinobot.rl.feature_maps import draw_tiles, feature_maps
+from dinobot.games.game import announce, check_result_file
+from dinobot.games.maps import MapsResult, count_empty
+from dinobot.recording.file import Recording
+from dinobot.recording.step import Step
+from dinobot.rl.feature_maps import draw_tiles, feature_maps, find_empty
 from dinobot.rl.model import Model
+from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import replacing
+
+
+def survey_and_draw(model: Model, out: Path, file: Path | None, step: int | None, steps: int, seed: int) -> MapsResult:
+    """Count the empty maps over so many steps of a recording or of the simulator, and draw the maps at one step."""
+    check_result_file(out, True, model, file)
+    recording = Recording(file) if file else None
+    if recording:
+        recorded_model(recording, model)
+        if step is not None and step >= len(recording):
+            raise DinobotError(f"{file} has no step {step}. Give a --step from 0 to {len(recording) - 1}.")
+    announce(model)
+
+    def stretch(start: int, stop: int, pictures: bool) -> Iterator[Step]:
+        if recording:
+            return recording.steps(start, stop, pictures)
+        simulated = SimulatedDino(pictures=pictures, preprocessor=PREPROCESSORS[model.task.observation])
+        return islice(play(simulated, model.decide, Limits(), seed), start, stop)
+
+    advantages = []  # for each step, how much better the best action looks than doing nothing
+
+    def observations() -> Iterator[np.ndarray]:
+        for each in stretch(0, steps, pictures=False):
+            advantages.append(each.values.max() - each.values[0])
+            yield each.observation
+
+    empty = find_empty(model, observations())
+    if step is None:
+        step = int(np.argmax(np.array(advantages) >= max(advantages) / 2))
+    draw_maps(out, model, next(stretch(step, step + 1, pictures=True)), empty, len(advantages))
+    return MapsResult(str(out), count_empty(empty), step, len(advantages))
 
 
 def draw_maps(path: Path, model: Model, step: Step, empty: list[np.ndarray], surveyed: int) -> None:

@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -11,7 +12,8 @@ import numpy as np
 
 from dinobot.games.dino.replay.explain import Explainer
 from dinobot.games.dino.sim.keys import ACTION_NAMES, STEP_MS
-from dinobot.recording.file import PART_STEPS
+from dinobot.recording.file import PART_STEPS, parts_of
+from dinobot.runtime.files import replacing
 
 
 def overview(explainer: Explainer, wanted: range, other_name: str | None, differing: list[int]) -> dict[str, Any]:
@@ -62,6 +64,12 @@ def html(facts: dict[str, Any], parts: Iterable[tuple[int, str]] = ()) -> Iterat
     for number, part in parts:
         yield f'<script type="application/json" id="part-{number}">{part}</script>\n'
     yield f'<script type="module">\n{script}</script>\n'
+
+
+def save_page(explainer: Explainer, facts: dict[str, Any], wanted: range, path: Path) -> None:
+    """Write the page with the parts of the wanted steps inside it, so that it needs no server."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.writelines(html(facts, ((number, part_json(explainer, number)) for number in parts_of(wanted))))
 
 
 def _json(data: dict[str, Any]) -> str:

@@ -1,14 +1,27 @@
 """Serving one recording to this computer's browser, behind a random token."""
 
 import secrets
+import threading
+import webbrowser
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from dinobot.games.dino.chrome.display import has_screen
 from dinobot.games.dino.replay import page
 from dinobot.games.dino.replay.explain import Explainer
 from dinobot.recording.file import parts_of
+from dinobot.runtime.console import console
 from dinobot.runtime.errors import DinobotError
+
+
+def serve(explainer: Explainer, facts: dict[str, Any]) -> None:
+    """Serve the viewer and open it in the user's browser, until Ctrl-C."""
+    with ViewerServer(explainer, facts) as server, suppress(KeyboardInterrupt):
+        console.print(f"The viewer is at {server.url} until Ctrl-C.")
+        if has_screen():  # some browsers' launchers do not return
+            threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+        server.serve_forever()
 
 
 class ViewerServer(ThreadingHTTPServer):

@@ -40,4 +40,3 @@ INK = Preprocessor(
 )
 GREY = Preprocessor("grey-84x84", (HISTORY, GREY_SIDE, GREY_SIDE), GREY_SIDE, Area(0, 0, WIDTH, HEIGHT), _to_grey)
 PREPROCESSORS = {preprocessor.name: preprocessor for preprocessor in (INK, GREY)}
-ALIASES = {"pixels": INK.name}  # other names that settings and environments both accept

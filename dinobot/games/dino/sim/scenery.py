@@ -1,6 +1,6 @@
 """Full pictures of a simulated game: ground, clouds, moon, score and the night fade."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,9 +9,6 @@ from dinobot.games.dino.sim import rules
 from dinobot.games.dino.sim.figures import FIGURES, dino_figure, obstacle_figure
 from dinobot.games.dino.sim.observation import Shades, read_shades
 from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
-
-if TYPE_CHECKING:
-    from dinobot.games.dino.sim.simulator import Simulator
 
 PAPER, FAINT, INK = 255, 218, 83
 DARK_PAPER = 36
@@ -41,13 +38,13 @@ class Scenery:
         self._night, self._dusk_ms = 0, -np.inf
         self._shades = Shades(PAPER, INK)
 
-    def look(self, simulator: "Simulator", index: int) -> tuple[np.ndarray, Shades]:
+    def look(self, simulator: Any, index: int) -> tuple[np.ndarray, Shades]:
         """The picture, and its shades as live play reads them."""
         picture = self.draw(simulator, index)
         self._shades = read_shades(picture) or self._shades
         return picture, self._shades
 
-    def draw(self, simulator: "Simulator", index: int = 0) -> np.ndarray:
+    def draw(self, simulator: Any, index: int = 0) -> np.ndarray:
         game, clock, score = simulator.games[index], simulator.clocks[index], int(simulator.scores[index])
         if (night := score // NIGHT_POINTS) != self._night:
             self._night, self._dusk_ms = night, game["running_ms"] if night else -np.inf

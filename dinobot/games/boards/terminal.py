@@ -1,40 +1,44 @@
-"""`dinobot play connect4` and `dinobot play othello`"""
+"""`play` for the board games: a person against the network, in the terminal."""
 
 import io
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 from rich.console import Console
 
-from dinobot.cli.output import report, say_model
 from dinobot.games.boards.drawing import DISCS, LETTERS, sketch
 from dinobot.games.boards.human_game import LEVELS, HumanGame, Level
 from dinobot.games.boards.notation import why_not, words_of
 from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import OTHELLO
-from dinobot.games.game import Game
+from dinobot.games.game import announce
+from dinobot.rl.model import Model
+from dinobot.runtime.console import output
 from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.results import Result
 
 HELP = f"Type a move, or hint, undo, level 1 to {len(LEVELS)}, or quit."
 
 
-def play_human(
-    entry: Game,
-    model: Path | None,
-    level: int | None,
-    search: int | None,
-    second: bool,
-    seed: int | None,
-    as_json: bool,
-) -> None:
+class GameRecord(Result):
+    """The moves of a game, and the person's `win`, `draw` or `loss`; None if they left before the end."""
+
+    moves: str
+    result: str | None
+
+    def lines(self) -> list[str]:
+        return [f"The moves, for `dinobot analyse`: {self.moves}"]
+
+
+def play_human(model: Model, level: int | None, search: int | None, second: bool, seed: int | None) -> GameRecord:
+    """Read moves and commands from standard input until the game is over or the person leaves."""
     if level and search is not None:
         raise DinobotError("A level has a search of its own. Give --level or --search, not both.")
     strength = LEVELS[level or 3] if search is None else Level(search, 0.0)
-    game = HumanGame(SearchPlayer(entry.load_model(model)), int(second), strength, np.random.default_rng(seed))
-    say_model(entry.model_path(model), shipped=model is None)
-    console = Console(stderr=as_json, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    game = HumanGame(SearchPlayer(model), int(second), strength, np.random.default_rng(seed))
+    announce(model)
+    console = Console(stderr=output.as_json, markup=False, emoji=False, highlight=False, soft_wrap=True)
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     coloured = console.color_system and not console.no_color and console.encoding.startswith("utf")
@@ -57,7 +61,7 @@ def play_human(
     moves = "".join(game.board.moves[move] for move in game.moves) or "start"
     result = ("draw", "win", "loss")[np.sign(game.lead)] if game.over else None
     console.print()
-    report(as_json, {"moves": moves, "result": result}, f"The moves, for `dinobot analyse`: {moves}")
+    return GameRecord(moves, result)
 
 
 def _ask(console: Console, prompt: str) -> str:

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from dinobot.cli.output import console
 from dinobot.games.dino.chrome.display import has_screen
-from dinobot.games.dino.play import Step
 from dinobot.games.dino.sim.keys import STEP_MS
 from dinobot.games.dino.sim.observation import ink_mask, read_shades
+from dinobot.recording.step import Step
+from dinobot.runtime.console import console, output
 
 BRAILLE_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # a character is 2 x 4 dots
 
 
 def can_watch() -> bool:
-    return has_screen() and console.is_terminal and console.encoding.startswith("utf")
+    return output.can_animate and has_screen() and console.encoding.startswith("utf")
 
 
 def paced(steps: Iterator[Step]) -> Iterator[Step]:

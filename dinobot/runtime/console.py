@@ -1,34 +1,40 @@
-"""Results go to standard output; progress, notes and errors go to standard error."""
+"""Notes and progress for the user. The commands show them on standard error, and the Python functions print nothing."""
 
-import json
 import os
 import shlex
 import subprocess
 import time
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from dinobot.experiment.rates import Rate
-
 # Users' file names pass through here, and must not be taken for markup.
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def say(message: str) -> None:
-    console.print(message)
+@dataclass
+class Output:
+    """Who is listening. The command line sets the fields for the length of a command."""
+
+    is_command: bool = False
+    as_json: bool = False
+
+    def say(self, message: str) -> None:
+        """Show a note. This method can be pickled, so a child process can use it too."""
+        if self.is_command:
+            console.print(message)
+
+    @property
+    def can_animate(self) -> bool:
+        """Whether a person is watching the terminal."""
+        return self.is_command and not self.as_json and console.is_terminal
 
 
-def say_model(path: Path, shipped: bool) -> None:
-    say(f"Using the shipped model, {path.name}." if shipped else f"Using the model {path}.")
-
-
-def report(as_json: bool, result: dict[str, Any], *lines: str) -> None:
-    print(json.dumps(result) if as_json else "\n".join(lines), flush=True)
+output = Output()
+say = output.say
 
 
 def command(*words: object) -> str:
@@ -46,20 +52,6 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def per_crash(rate: Rate) -> str:
-    return f"over {rate.low:,.0f}" if rate.value is None else f"{rate.value:,.0f}"
-
-
-def game_lines(games: list[dict[str, Any]]) -> list[str]:
-    lines = [
-        f"Game {number}: {game['score']:,}, {'crashed' if game['crashed'] else 'no crash'}"
-        for number, game in enumerate(games, 1)
-    ]
-    if len(games) > 1:
-        lines.append(f"Best: {max(game['score'] for game in games):,}")
-    return lines or ["No game was played."]
-
-
 class Status:
     """One line of live progress. A log file gets it every ten seconds instead."""
 
@@ -70,7 +62,7 @@ class Status:
         self._next_at = time.monotonic() + min(self._gap_s, 2.0)
 
     def __enter__(self) -> "Status":
-        if console.is_terminal:
+        if output.is_command and console.is_terminal:
             self._live.start()
         return self
 
@@ -78,7 +70,7 @@ class Status:
         self._live.stop()
 
     def show(self, describe: Callable[[], str]) -> None:
-        if (now := time.monotonic()) >= self._next_at:
+        if output.is_command and (now := time.monotonic()) >= self._next_at:
             self._next_at = now + self._gap_s
             if console.is_terminal:
                 self._live.update(Text(describe(), no_wrap=True, overflow="ellipsis"), refresh=True)

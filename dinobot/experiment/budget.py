@@ -1,0 +1,15 @@
+"""How long a run may train."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The whole run's total, however many sittings it takes. The first limit that is reached ends it."""
+
+    minutes: float | None = None
+    steps: int | None = None
+
+    def spent(self, seconds: float, steps: int) -> float:
+        return max(seconds / 60 / (self.minutes or math.inf), steps / (self.steps or math.inf))

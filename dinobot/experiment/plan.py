@@ -1,0 +1,123 @@
+"""Planning a run: its game, its settings and the model that it starts from."""
+
+import dataclasses
+import hashlib
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import psutil
+
+from dinobot.experiment import folder
+from dinobot.experiment.migrations import upgrade_model
+from dinobot.experiment.run import Evaluator, Trainer
+from dinobot.rl.model import Model
+from dinobot.rl.settings import by_name
+from dinobot.rl.task import Task
+from dinobot.runtime.errors import DinobotError, warn
+
+
+class Trainable(Protocol):
+    """The part of a `Game` that training needs."""
+
+    name: str
+    presets: dict[str, Any]
+
+    def preset(self, name: str) -> Any: ...
+    def task(self, observation: str) -> Task: ...
+    def load_model(self, path: Path | None = None) -> Any: ...
+    def make_trainer(self, plan: "Plan") -> tuple[Trainer, Evaluator]: ...
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a game needs to make a trainer."""
+
+    game: Trainable
+    settings: Any  # one of the game's presets, changed or not
+    seed: int = 0
+    start: Any = None  # a model to go on from, instead of a new one
+    live: Callable[..., Any] | None = None  # makes the real game, to learn on that instead of a simulator
+    device: str = "cpu"
+    threads: int = 2
+
+    def first_model(self) -> Model:
+        """Return the network that a DQN starts from, after checking that its replay buffer fits in memory."""
+        task, buffer = self.game.task(self.settings.observation), self.settings.buffer
+        if (needed := buffer * math.prod(task.shape[1:])) > 0.8 * psutil.virtual_memory().total:
+            raise DinobotError(f"A buffer of {buffer:,} needs {needed / 1e9:.0f} GB of memory. Set a smaller buffer.")
+        if self.start:
+            return dataclasses.replace(self.start, margin=self.settings.margin)
+        return Model.untrained(task, self.settings, self.seed)
+
+    def identity(self) -> dict[str, Any]:
+        """Return all that must be the same for a run to be resumed. This is what its settings.json holds."""
+        start = hashlib.sha256(self.start.to_bytes()).hexdigest()[:16] if self.start else None
+        facts = {"game": self.game.name, "seed": self.seed, "live": bool(self.live), "start": start}
+        return facts | dataclasses.asdict(self.settings)
+
+
+def _preset_for(game: Trainable, observation: str | None) -> Any:
+    """Return the first preset with this observation, or else the default one."""
+    return next((each for each in game.presets.values() if each.observation == observation), game.preset("default"))
+
+
+def _first_settings(game: Trainable, preset: str | None, live: bool, out: Path | None, start: Any) -> Any:
+    """The named preset. Without one, a run that is resumed keeps its own settings, whatever the defaults are now,
+    and one that starts from a model gets the first preset with that model's observation.
+    """
+    if preset is not None:
+        return game.preset(preset)
+    stored = folder.stored_settings(out) if out else {}
+    if stored.get("game") != game.name:  # another game's folder is refused when it is claimed
+        stored = {}
+    observation = stored.get("observation", start.task.observation if start else None)
+    usual = game.preset("live") if live else _preset_for(game, observation)
+    try:
+        return usual.changed({name: stored[name] for name in vars(usual) if name in stored})
+    except DinobotError as error:
+        raise DinobotError(f"{Path(out or '', folder.SETTINGS)} was edited. {error}") from None
+
+
+def choose_settings(
+    game: Trainable,
+    preset: str | None,
+    given: Mapping[str, Any],
+    out: Path | None,
+    live: bool = False,
+    start: Any = None,
+) -> tuple[Any, Any]:
+    """Return a run's settings, and its starting model adapted to them. Nothing that is `given` is overridden."""
+    base, given = _first_settings(game, preset, live, out, start), by_name(given.items())
+    if start:
+        if type(base) is not type(_preset_for(game, start.task.observation)):
+            raise DinobotError("That preset is for another kind of learner than the model. Leave out --preset.")
+        wanted = base.changed(start.built_with | {"observation": base.observation} | given)
+        start = upgrade_model(start, game.task(wanted.observation))
+        fixed = start.built_with
+        if fixed.get("loss") != getattr(base, "loss", None):  # a margin is in the units of the loss's outputs
+            fixed = fixed | {"margin": start.margin}
+        taken = [
+            f"{name}={value}" for name, value in fixed.items() if getattr(base, name) != value and name not in given
+        ]
+        if preset and taken:
+            warn(f"The model brings its own {', '.join(taken)}, in place of the preset's.")
+        base = base.changed(fixed)
+    settings = base.changed(given)
+    for name, value in start.built_with.items() if start else ():
+        if getattr(settings, name) != value:
+            raise DinobotError(
+                f"The model has {name}={value}, which training cannot change. Leave out {name}, or --model."
+            )
+    refuse_unused(given, base, [settings])
+    return settings, start
+
+
+def refuse_unused(given: Iterable[str], base: Any, combinations: Sequence[Any]) -> None:
+    """Refuse a setting that would have no effect in any of the combinations. Switching one off is no mistake."""
+    for name in given:
+        is_changed = any(getattr(each, name) not in (getattr(base, name), 0) for each in combinations)
+        if is_changed and all(name in each.unused() for each in combinations):
+            raise DinobotError(f"The setting {name} has no effect {combinations[0].unused()[name]}. Leave it out.")

@@ -1,0 +1,83 @@
+"""`eval` for Dino: points per crash on the simulator."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import astuple
+from functools import partial
+from typing import Any
+
+from dinobot.experiment.rates import per_event
+from dinobot.experiment.workers import ray_workers, run_parts
+from dinobot.games.dino.policies import Policy, as_policy
+from dinobot.games.dino.sim.crashes import MAX_CRASHES, Crash, CrashAnalyser
+from dinobot.games.dino.sim.preprocessing import Preprocessor
+from dinobot.games.dino.sim.scoring import GAME_POINTS, Totals, evaluate
+from dinobot.games.game import announce
+from dinobot.runtime.console import Status, counted
+from dinobot.runtime.results import Result, optional
+
+
+class CrashReport(Result):
+    """How often a player crashed. `points_per_crash` is None without a crash; the `_low` one is its 95% bound."""
+
+    points: int
+    crashes: int
+    games: int
+    points_per_crash: float | None
+    points_per_crash_low: float
+    key_downs_per_second: float
+    idle_key_downs_per_second: float
+    seconds: float
+    _hz: int
+    explained: list[dict[str, Any]] | None = optional()
+
+    def lines(self) -> Iterator[str]:
+        for crash in self.explained or ():
+            until = crash["avoidable_until_ms"]
+            what = "At {score:,}: {obstacle}, hit while {dino} (speed {speed:g}, keys {delay_ms} ms late).".format(
+                **crash
+            )
+            yield what + (
+                " No keys would have avoided it." if until is None else f" Avoidable until {until} ms before."
+            )
+        rate, crashes = per_event(self.points, self.crashes), counted(self.crashes, "crash", "crashes")
+        yield f"{counted(self.games, 'game')} at {self._hz} Hz: {self.points:,} points, {crashes}."
+        yield f"Points per crash: {rate} ({f'at least {rate.low:,.0f} ' if self.crashes else ''}with 95% confidence)."
+
+
+def count_crashes(
+    player: Any, batched: bool, points: int, hz: int, seed: int, explain: bool, ray: str | None
+) -> CrashReport:
+    """Play until the games total `points`, here or in parts on Ray."""
+    play = partial(_play, *as_policy(player, batched), hz, explain)
+    with ray_workers(ray) if ray else nullcontext() as workers:
+        announce(player)
+        began_at = time.monotonic()
+        if workers:
+            count = min(workers.at_once, math.ceil(points / GAME_POINTS))
+            parts = run_parts([partial(play, math.ceil(points / count), [seed, 1 + n]) for n in range(count)], workers)
+        else:
+            parts = [play(points, [seed])]
+        seconds = round(time.monotonic() - began_at, 2)
+    totals = Totals(*map(sum, zip(*(astuple(part) for part, _ in parts), strict=True)))
+    rate, crashes = per_event(totals.points, totals.crashes), [crash._asdict() for _, some in parts for crash in some]
+    keys = round(totals.key_downs / totals.seconds, 2), round(totals.idle_key_downs / totals.seconds, 3)
+    counts = totals.points, totals.crashes, totals.games
+    return CrashReport(*counts, rate.value, rate.low, *keys, seconds, hz, crashes[:MAX_CRASHES] if explain else None)
+
+
+def _play(
+    policy: Policy, preprocessor: Preprocessor, hz: int, explain: bool, points: int, seeds: list[int]
+) -> tuple[Totals, list[Crash]]:
+    totals, analyser = Totals(), CrashAnalyser()
+    steps = evaluate(
+        lambda seen: policy(seen)[0], totals, points, seeds, hz, preprocessor, analyser if explain else None
+    )
+    with Status() as status:
+        for _ in steps:
+            status.show(
+                lambda: f"{totals.points:,} points ({min(totals.points / points, 1):.0%}), crashes: {totals.crashes:,}"
+            )
+    return totals, analyser.crashes

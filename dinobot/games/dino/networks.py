@@ -1,0 +1,57 @@
+"""Dino's tasks, and the network for its default observation."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from dinobot.games.dino import sparse
+from dinobot.games.dino.sim.keys import ACTION_NAMES
+from dinobot.games.dino.sim.preprocessing import GREY, INK
+from dinobot.rl.networks import MIN_FAST_BATCH, Atari
+from dinobot.rl.task import Task
+
+
+def _suits_sparse(strips: Tensor) -> bool:
+    return strips.dtype == torch.uint8 and strips.is_cpu and len(strips) >= MIN_FAST_BATCH
+
+
+class Strip(nn.Module):
+    """For a side-scroller: convolutions along x only, with the rows of all frames as channels.
+
+    A frame's last column is not part of the picture. Its top and bottom cells go straight to the dense layers.
+    """
+
+    def __init__(self, shape: tuple[int, ...], width: int, _: int) -> None:
+        super().__init__()
+        frames, rows, columns = shape
+        self.near = nn.Conv2d(frames * rows, width, (1, 8), stride=(1, 4))
+        self.far = nn.Conv2d(width, width, (1, 3), stride=(1, 2))
+        positions = (((columns - 1 - 8) // 4 + 1) - 3) // 2 + 1
+        self.features = 4 * width
+        self.mix = nn.Linear(positions * width, self.features)
+        self.keys = nn.Linear(2 * frames, self.features, bias=False)
+        self.norm = nn.LayerNorm(self.features)
+        self.think = nn.Linear(self.features, self.features)
+
+    def feature_maps(self, observations: Tensor) -> list[Tensor]:
+        # Scaling the weights instead of the bytes saves a pass over the largest tensor.
+        strips, weight = observations.flatten(1, 2), self.near.weight[:, :, 0] / 64
+        if _suits_sparse(strips):
+            near = sparse.convolve(strips, weight, self.near.bias)
+        else:
+            near = functional.conv1d(strips.float(), weight, self.near.bias, sparse.STRIDE)
+        near = near.relu_()[:, :, None]
+        return [near, self.far(near).relu_()]
+
+    def forward(self, observations: Tensor) -> Tensor:
+        maps = self.feature_maps(observations)[-1]
+        keys = observations[:, :, :: observations.shape[2] - 1, -1].flatten(1) / 255
+        hidden = self.norm(self.mix(maps.permute(0, 2, 3, 1).flatten(1)) + self.keys(keys)).relu_()
+        return self.think(hidden).relu_()
+
+
+VALUE_RANGE = (-1.0, 0.0)  # the only reward is -1, for a crash
+TASKS = (
+    Task("dino", INK.name, INK.shape, len(ACTION_NAMES), VALUE_RANGE, "strip", Strip),
+    Task("dino", GREY.name, GREY.shape, len(ACTION_NAMES), VALUE_RANGE, "atari", Atari),
+)
