@@ -56,7 +56,7 @@ def study(game: str, folder: Path, workers: int) -> None:
     for axes, (key, label) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         plot_curves(axes, {group: [curve(checks, key) for checks in runs] for group, runs in groups.items()})
         axes.set(xlabel="steps", ylabel=label)
-    figure.axes[0].axhline(81 if game == "othello" else 80, color="grey", linestyle=":", label="the write-up's result")
+    figure.axes[0].axhline(80, color="grey", linestyle=":")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), frameon=False, loc="outside upper center", ncols=4)
     figure.savefig(folder / f"classic-{game}.png", dpi=100)
 

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dinobot.experiment.checks import score_of
-from dinobot.runtime.files import replacing, write_whole
+from dinobot.runtime.files import write_whole
+from dinobot.runtime.plots import png_figure, tidy
 from dinobot.runtime.results import Result
 
 Curve = tuple[Sequence[float], Sequence[float]]  # one run's times and scores
@@ -49,7 +50,6 @@ def summarise(scores: Sequence[float] | np.ndarray) -> Summary:
 
 def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]]) -> None:
     """A line and a band for each group, over the stretch that all its runs cover."""
-    from matplotlib.ticker import EngFormatter
 
     for label, curves in groups.items():
         times = np.linspace(max(at[0] for at, _ in curves), min(at[-1] for at, _ in curves), POINTS)
@@ -57,24 +57,19 @@ def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]]) -> None:
         middle, low, high, _ = np.array([summarise(column) for column in scores.T]).T
         (line,) = axes.plot(times, middle, label=label, marker="o" if times[0] == times[-1] else "")
         axes.fill_between(times, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
+    tidy(axes, axes.xaxis)
 
 
 def draw_curves(path: Path, groups: Mapping[str, Sequence[Curve]], unit: str, measure: str, scale: str) -> None:
-    from matplotlib.figure import Figure  # slow to load
 
-    figure = Figure(figsize=(8, 4.5 + 0.1 * len(groups)), layout="constrained")
-    axes = figure.subplots()
-    plot_curves(axes, groups)
-    axes.set(xlabel=unit, ylabel=measure, yscale=scale)
-    is_sure = summarise(np.zeros(min(map(len, groups.values())))).confidence >= 0.95
-    band = "a 95% interval of the median" if is_sure else "the seeds' range"
-    axes.set_title(f"Interquartile mean over the seeds, and {band}", fontsize="medium")
-    figure.legend(frameon=False, loc="outside lower center", ncols=2)
-    with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=110)
+    with png_figure(path, 8, 4.5 + 0.1 * len(groups), 110) as figure:
+        axes = figure.subplots()
+        plot_curves(axes, groups)
+        axes.set(xlabel=unit, ylabel=measure, yscale=scale)
+        is_sure = summarise(np.zeros(min(map(len, groups.values())))).confidence >= 0.95
+        band = "a 95% interval of the median" if is_sure else "the seeds' range"
+        axes.set_title(f"Interquartile mean over the seeds, and {band}", fontsize="medium")
+        figure.legend(frameon=False, loc="outside lower center", ncols=2)
 
 
 class SweepResult(Result):

@@ -26,34 +26,35 @@ def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.
 
 
 class DQN:
-    """The learning network, the target network that trails it, and its running average, which is the result."""
+    """Three copies of a network: the online one that learns, the target one that trails it, and its running average.
 
-    def __init__(self, model: Model, settings: Settings, device: torch.device, ranking: float = 0.0) -> None:
-        """`ranking` is the weight in the loss of putting the searched actions in their order. It needs logits."""
-        self.settings, self.device, self._ranking = settings, device, ranking * (settings.loss == "cross-entropy")
-        self.online, self.target, self.average = (model.copy() for _ in range(3))
-        self.online.network.mixed_precision = self.target.network.mixed_precision = True
-        self._networks = {"online": self.online.network, "target": self.target.network, "average": self.average.network}
-        for network in self._networks.values():
-            network.to(device)
-        self.weights: list[Tensor] = list(self.online.network.parameters())
-        self._target_weights: list[Tensor] = list(self.target.network.parameters())
-        self.average_weights: list[Tensor] = list(self.average.network.parameters())
+    The average is the model that training gives. Where a search values the next states, there is no target network.
+    """
+
+    def __init__(self, model: Model, settings: Settings, device: torch.device) -> None:
+        self.settings, self.device, self.updates = settings, device, 0
+        self.online, self.average = model.copy(), model.copy()
+        self.online.network.mixed_precision = True
+        self.target = self.online.copy() if settings.search_ranking is None else None
+        roles = {"online": self.online, "target": self.target, "average": self.average}
+        self._networks = {role: each.network.to(device) for role, each in roles.items() if each}
+        self.weights = {role: list[Tensor](network.parameters()) for role, network in self._networks.items()}
         self.optimisers = _optimisers(self.online.network, settings)
-        self.updates = 0
 
     def update(self, batch: Batch, learning_rate: float) -> tuple[float, np.ndarray]:
-        """Take one gradient step. Return the loss and each transition's error."""
-        targets = self._targets(batch)
-        all_outputs = self.online.network(self._tensor(batch.observations))
+        """Take one gradient step. Return the loss, and each transition's TD error."""
+        # The n-step target: G = r_0 + γ r_1 + … + γ^n V(s_n). The buffer has summed the rewards.
+        targets = self._tensor(batch.rewards) + self._tensor(batch.discounts) * self._next_values(batch)
+        all_outputs = self.online.network(self._tensor(batch.observations))  # batch x actions
         outputs = all_outputs.gather(1, self._tensor(batch.actions)[:, None])[:, 0]
         losses = self._losses(outputs, targets)
-        if batch.searched is not None:
+        if batch.searched is not None:  # each action that the search tried has a target too
             searched = self._tensor(batch.searched)
             each = self._losses(all_outputs, searched.nan_to_num()) * searched.isfinite()
             losses = losses + SEARCH_WEIGHT * each.sum(1)
-            if self._ranking:
-                losses = losses + self._ranking * self._ranking_loss(all_outputs, searched)
+            if ranking := self.settings.search_ranking:
+                losses = losses + ranking * self._ranking_loss(all_outputs, searched)
+        # The importance weights of prioritised replay: w_i = (N P(i))^-β.
         loss = (losses * self._tensor((batch.probability_ratios**-self.settings.correction).astype(np.float32))).mean()
 
         loss.backward()
@@ -63,39 +64,42 @@ class DQN:
             optimiser.zero_grad()
         self.updates += 1
         with torch.no_grad():
-            if self.updates % self.settings.target_every == 0:
-                torch._foreach_lerp_(self._target_weights, self.weights, self.settings.target_rate)
+            # Polyak averaging: θ' ← θ' + τ (θ - θ').
+            if self.target and self.updates % self.settings.target_every == 0:
+                torch._foreach_lerp_(self.weights["target"], self.weights["online"], self.settings.target_rate)
             # A young average forgets quickly, so that it owes nothing to the random start.
-            torch._foreach_lerp_(
-                self.average_weights, self.weights, max(self.settings.average_rate, 9 / (8 + self.updates))
-            )
+            rate = max(self.settings.average_rate, 9 / (8 + self.updates))
+            torch._foreach_lerp_(self.weights["average"], self.weights["online"], rate)
             return loss.item(), (targets - self.online.to_values(outputs)).cpu().numpy()
 
     def _losses(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """Return the loss of each output: Huber's, or the cross-entropy with the target's place in the value range."""
         if self.settings.loss == "huber":
             return functional.huber_loss(outputs, targets, reduction="none")
         low, high = self.online.task.value_range
-        shortfall = ((high - targets) / (high - low)).clamp(0, 1)
+        shortfall = ((high - targets) / (high - low)).clamp(0, 1)  # in Dino, the discounted chance of a crash
         return functional.binary_cross_entropy_with_logits(-outputs, shortfall, reduction="none")
 
     def _ranking_loss(self, outputs: Tensor, searched: Tensor) -> Tensor:
-        """Near a certain win or loss, values differ too little to teach which action is best. Their logits do not."""
+        """Return the KL divergence between softmaxes over the search's logits and over the network's.
+
+        Near a certain win or loss, values differ too little to teach which action is best. Their logits do not.
+        """
         low, high = self.online.task.value_range
         wanted = ((searched - low) / (high - low)).logit(5e-4)
         wanted, got = (torch.where(searched.isfinite(), RANKING_SCALE * each, -1e4) for each in (wanted, outputs))
         return functional.kl_div(got.log_softmax(1), wanted.log_softmax(1), reduction="none", log_target=True).sum(1)
 
-    def _targets(self, batch: Batch) -> Tensor:
-        return self._tensor(batch.rewards) + self._tensor(batch.discounts) * self._next_values(batch)
-
     @torch.no_grad()
     def _next_values(self, batch: Batch) -> Tensor:
-        if batch.next_searched is not None:  # a search has seen further than the target network would
+        """Return V(s_n) = Q_target(s_n, a), for the best legal action a. In Double DQN the online network picks a."""
+        if batch.next_searched is not None:  # a search has seen further than a target network would
             return self._tensor(np.nan_to_num(np.fmax.reduce(batch.next_searched, axis=1)))
+        assert self.target
         observations = self._tensor(batch.next_observations)
         outputs = self.target.network(observations)
-        judged = self.online.network(observations) if self.settings.double else outputs
-        best = judged.masked_fill(~self._tensor(batch.next_legal), -torch.inf).argmax(1, keepdim=True)
+        selecting = self.online.network(observations) if self.settings.double else outputs
+        best = selecting.masked_fill(~self._tensor(batch.next_legal), -torch.inf).argmax(1, keepdim=True)
         return self.target.to_values(outputs.gather(1, best)[:, 0])
 
     def _tensor(self, array: np.ndarray) -> Tensor:
@@ -115,7 +119,7 @@ class DQN:
         for role, network in self._networks.items():
             network.load_state_dict(tensors_under(state, f"{role}/"))
         for kind, optimiser in self.optimisers.items():
-            each = {index: tensors_under(state, f"{kind}/{index}/") for index in range(len(self.weights))}
+            each = {index: tensors_under(state, f"{kind}/{index}/") for index in range(len(self.weights["online"]))}
             moments = {index: found for index, found in each.items() if found}
             if self.updates and len(moments) != len(optimiser.param_groups[0]["params"]):
                 raise ValueError("The state is another optimiser's.")

@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import llvmlite.binding
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -16,8 +15,6 @@ try:
     HAS_BFLOAT16 = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)  # emulating it is slow
 except RuntimeError:  # LLVM cannot ask every CPU
     HAS_BFLOAT16 = False
-# Once glibc has freed a block this large, it keeps smaller ones for reuse. Else each batch faults its pages in.
-np.empty(31 * 2**20, np.uint8)
 
 
 class Atari(nn.Module):

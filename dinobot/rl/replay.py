@@ -93,7 +93,7 @@ class ReplayBuffer:
         rewards, discounts, ends = _follow(self.slots, slots, self.games, self.n_step)
         actions = self.slots["action"][slots].astype(np.int64)
         searched = () if self.searched is None else (self.searched[slots], self.searched[ends])
-        before, after = self._stack(slots), self._stack(ends)
+        before, after = self._stack(slots), self._stack(ends[:0] if searched else ends)  # a search needs no `after`
         return Batch(slots, probability_ratios, before, actions, rewards, discounts, after, self.legal[ends], *searched)
 
     def update(self, slots: np.ndarray, errors: np.ndarray) -> None:

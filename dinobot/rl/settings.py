@@ -147,6 +147,11 @@ class Settings(Tunable):
             )
 
     @property
+    def search_ranking(self) -> float | None:
+        """None if the network picks the actions. If a search does, the weight in the loss of learning its order."""
+        return None
+
+    @property
     def round_steps(self) -> int:
         """The steps in one round of training."""
         return self.games

@@ -44,10 +44,9 @@ class DQNTrainer:
         device: str | torch.device = "cpu",
         threads: int = 1,
         symmetries: Symmetries | None = None,
-        ranking: float = 0.0,
     ) -> None:
         self.settings, self.seed, self._actor, self._symmetries = settings, seed, actor, symmetries
-        self.learner = DQN(model, settings, find_device(device), ranking)
+        self.learner = DQN(model, settings, find_device(device))
         self.replay = ReplayBuffer(model.task, settings.buffer, settings.games, settings.n_step, settings.priority)
         self.steps = 0
         self.scores: deque[int] = deque(maxlen=200)
@@ -112,7 +111,7 @@ class DQNTrainer:
         self.steps += self.settings.games
 
     def _acting_weights(self) -> list[torch.Tensor]:
-        return self.learner.weights
+        return self.learner.weights["online"]
 
     @torch.no_grad()
     def _share_weights(self) -> None:

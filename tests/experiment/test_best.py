@@ -81,7 +81,7 @@ def weights(model):
 @pytest.mark.parametrize(
     ("game", "options"),
     [
-        ("dino", ["--steps", 100_000]),
+        pytest.param("dino", ["--steps", 100_000], marks=pytest.mark.lengthy),
         ("connect4", ["--steps", 8000, "--set", "games=64", "--set", "batch=16", "--set", "learning_rate=0.1"]),
     ],
 )

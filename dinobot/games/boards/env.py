@@ -1,55 +1,38 @@
 """Many board games behind Gymnasium's vector interface: what the learner practises on."""
 
-from typing import Any
-
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
 
 from dinobot.games.boards.board import Board
-from dinobot.games.boards.encodings import Encoding
+from dinobot.games.boards.encodings import ENCODINGS
 from dinobot.games.boards.match import answer
 from dinobot.games.boards.opponents import Player, greedy
 from dinobot.games.boards.position import leads, open_randomly, play_rows, terminal_value
+from dinobot.games.boards.settings import BoardSettings
+from dinobot.rl.vector import BatchedEnv, Info, VectorStep
 from dinobot.runtime.compiled import new_compiled_rng
 
-Info = dict[str, Any]
 GREED, LOPSIDED_DISCS = 0.85, 40
 
 
-class BoardGames(VectorEnv):
+class BoardGames(BatchedEnv):
     """Without an `opponent`, a step is one move of either side. With one, a step includes its reply.
 
     Observation: the view of the side to move.
     Reward, for the side that made the step. `result`: 1 for a win and -1 for a loss. `margin`: the same, graded by the
     margin in discs. `flips`: the discs that it flipped, less those that the reply flipped.
-    Start: after up to `opening` random moves. A finished game restarts at the next step, whose action is ignored.
+    Start: after up to `opening` random moves.
     Info: `action_mask`; `sign`, which is -1 where the other side moves next; `score`, the lead in a finished game;
     `forced_action`, a move to make in place of the chosen one, or -1. In the `lopsided` share of the games, one side is
     mostly forced to take all the discs that it can. Those games are cut off at 40 discs.
     """
 
-    def __init__(
-        self,
-        board: Board,
-        encoding: Encoding,
-        num_envs: int,
-        reward: str,
-        opening: int,
-        opponent: Player | None,
-        lopsided: float = 0,
-    ) -> None:
-        self.board, self.encoding, self.num_envs = board, encoding, num_envs
-        self._reward, self._opening, self._opponent = reward, opening, opponent
-        self._lopsided = np.arange(num_envs) < lopsided * num_envs
-        self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
-        self.single_observation_space = gym.spaces.Box(
-            0, 255, encoding.observe(board, board.start()).shape[1:], np.uint8
-        )
-        self.single_action_space = gym.spaces.Discrete(len(board.moves))
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+    def __init__(self, board: Board, settings: BoardSettings, opponent: Player | None) -> None:
+        self.board, self.encoding, self._opponent = board, ENCODINGS[settings.observation], opponent
+        shape = self.encoding.observe(board, board.start()).shape[1:]
+        super().__init__(settings.games, gym.spaces.Box(0, 255, shape, np.uint8), len(board.moves))
+        self._reward, self._opening = settings.reward, settings.opening
+        self._lopsided = np.arange(self.num_envs) < settings.lopsided * self.num_envs
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
@@ -58,7 +41,7 @@ class BoardGames(VectorEnv):
         self._restart(np.arange(self.num_envs))
         return self.encoding.observe(self.board, self.positions), {"action_mask": self.board.legal(self.positions)}
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+    def step(self, actions: np.ndarray) -> VectorStep:
         positions, before = self.positions, self.positions.copy()
         going, sides = (before["legal"] != 0) & ~self._cut_off, before["side"]
         play_rows(positions, np.flatnonzero(going), np.asarray(actions, np.int64)[going])
@@ -82,7 +65,7 @@ class BoardGames(VectorEnv):
             "action_mask": self.board.legal(positions),
             "sign": signs,
             "score": scores,
-            "forced_action": self._forced_actions(),
+            "forced_action": self._forced_actions() if self._lopsided[0] else -1,
         }
         return self.encoding.observe(self.board, positions), rewards, terminated, self._cut_off, info
 

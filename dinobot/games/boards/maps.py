@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from dinobot.games.boards.board import Board
@@ -18,7 +17,7 @@ from dinobot.games.maps import MapsResult, count_empty
 from dinobot.rl.feature_maps import draw_tiles, feature_maps, find_empty
 from dinobot.rl.model import Model
 from dinobot.runtime.errors import DinobotError
-from dinobot.runtime.files import replacing
+from dinobot.runtime.plots import png_figure
 
 TILES_ACROSS = 16
 
@@ -61,21 +60,19 @@ def draw_maps(path: Path, player: SearchPlayer, positions: np.ndarray, empty: li
     board, observations, values = player.board, player.observe(positions), player.values(positions)
     layers, planes = feature_maps(player.model, observations), ENCODINGS[player.model.task.observation].planes
     heights = [3.4, 1.4, *(0.35 + 0.33 * -(-len(dead) // TILES_ACROSS) for dead in empty)]
-    figure = Figure(figsize=(5.5 * len(positions), sum(heights) + 0.4), layout="constrained")
-    figure.suptitle(f"Red maps stayed empty over {surveyed:,} positions", fontsize="medium")
-    for index, half in enumerate(figure.subfigures(1, len(positions), squeeze=False)[0]):
-        top, middle, *rest = half.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0]
-        _draw_board(top.subplots(), board, positions[index : index + 1], values[index])
-        panels = middle.subplots(1, len(planes), squeeze=False)[0]
-        for axes, name, plane in zip(panels, planes, observations[index, 0].view(np.int8), strict=True):
-            axes.imshow(plane, cmap="RdBu", vmin=-1, vmax=1)
-            axes.set(xticks=[], yticks=[], xlabel=name)
-        for number, (part, maps, dead) in enumerate(zip(rest, layers, empty, strict=True), 1):
-            axes = part.subplots()
-            draw_tiles(axes, maps[index], dead, TILES_ACROSS)
-            axes.set_title(f"Convolution {number}: {dead.sum()} of {len(dead)} maps empty", fontsize="small")
-    with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=100, format="png")
+    with png_figure(path, 5.5 * len(positions), sum(heights) + 0.4) as figure:
+        figure.suptitle(f"Red maps stayed empty over {surveyed:,} positions", fontsize="medium")
+        for index, half in enumerate(figure.subfigures(1, len(positions), squeeze=False)[0]):
+            top, middle, *rest = half.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0]
+            _draw_board(top.subplots(), board, positions[index : index + 1], values[index])
+            panels = middle.subplots(1, len(planes), squeeze=False)[0]
+            for axes, name, plane in zip(panels, planes, observations[index, 0].view(np.int8), strict=True):
+                axes.imshow(plane, cmap="RdBu", vmin=-1, vmax=1)
+                axes.set(xticks=[], yticks=[], xlabel=name)
+            for number, (part, maps, dead) in enumerate(zip(rest, layers, empty, strict=True), 1):
+                axes = part.subplots()
+                draw_tiles(axes, maps[index], dead, TILES_ACROSS)
+                axes.set_title(f"Convolution {number}: {dead.sum()} of {len(dead)} maps empty", fontsize="small")
 
 
 def _draw_board(axes: Axes, board: Board, position: np.ndarray, values: np.ndarray) -> None:

@@ -59,8 +59,8 @@ class SearchPlayer:
         size = self._at_once
         return (self._values(positions[at : at + size]) for at in range(0, len(positions), size))
 
-    def search(self, positions: np.ndarray, search_settings: SearchSettings) -> SearchResult:
-        return search(positions, self._network_values, len(self.board.moves), self.max_nodes, search_settings)
+    def search(self, positions: np.ndarray, settings: SearchSettings) -> SearchResult:
+        return search(positions, self._network_values, len(self.board.moves), self.max_nodes, settings)
 
     def _network_values(self, positions: np.ndarray) -> np.ndarray:
         return self.model.decide(self.observe(positions))[1]
@@ -68,10 +68,10 @@ class SearchPlayer:
     def _values(self, positions: np.ndarray) -> np.ndarray:
         if not self.max_nodes:
             return np.where(self.board.legal(positions), self._network_values(positions), np.nan)
-        search_settings = SearchSettings(
+        settings = SearchSettings(
             float(self._trained_with.get("discount", 1)), self._trained_with.get("reward") == "margin"
         )
-        values, _, proven = self.search(positions, search_settings)
+        values, _, proven = self.search(positions, settings)
         # No guess may outbid a win that is certain.
         wins = np.where(proven, values, 0).max(1, keepdims=True)
         return np.where((wins > 0) & ~proven, np.minimum(values, 0.99 * wins), values)

@@ -31,14 +31,15 @@ EDGE = np.dtype(
     align=True,
 )
 TREE = np.dtype([("nodes", "i4"), ("depth", "i4"), ("path", "i4", (MAX_DEPTH,))], align=True)
+Forest = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # for each root: its TREE, POSITIONs, NODEs and EDGEs
 
 
 class SearchSettings(NamedTuple):
     discount: float  # these two must be the network's own, so that its values and those of the rules compare
     by_margin: bool
-    exploration: float = 1.0  # the weight of a move's promise against its value, in choosing where to look
-    prior_temperature: float = 0.1  # a move whose first value is this much lower has 1/e of the promise
-    backup_temperature: float = 0.05  # a move whose value is this much lower has 1/e of the say in its position's value
+    exploration: float = 1.0  # the weight of a move's prior against its value, in choosing where to look
+    prior_temperature: float = 0.1  # a move whose first value is this much lower has 1/e of the prior
+    backup_temperature: float = 0.05  # a move whose value is this much lower has 1/e of the weight in the soft maximum
 
 
 class SearchResult(NamedTuple):
@@ -54,7 +55,7 @@ def search(
     value_moves: Callable[[np.ndarray], np.ndarray],
     actions: int,
     max_nodes: int,
-    search_settings: SearchSettings,
+    settings: SearchSettings,
 ) -> SearchResult:
     """Value the moves of each position. `value_moves` is shown at most `max_nodes` positions for each."""
     count, size = len(roots), max_nodes + 2  # the two spare places are for trying moves out
@@ -64,38 +65,30 @@ def search(
     rows = np.flatnonzero(roots["legal"])
     leaves = roots[rows]
     while len(rows):
-        waiting = _expand(*forest, rows, leaves, value_moves(leaves), max_nodes, search_settings)
+        waiting = _expand(forest, rows, leaves, value_moves(leaves), max_nodes, settings)
         rows, leaves = rows[:waiting], leaves[:waiting]
     shape = count, actions
     found = SearchResult(np.full(shape, np.nan, np.float32), np.zeros(shape, bool), np.zeros(shape, bool))
-    _collect_results(*forest, found)
+    _collect_results(forest, found)
     return found
 
 
 @lean_jit
 def _expand(
-    trees: np.ndarray,
-    positions: np.ndarray,
-    nodes: np.ndarray,
-    edges: np.ndarray,
-    rows: np.ndarray,
-    leaves: np.ndarray,
-    values: np.ndarray,
-    max_nodes: int,
-    search_settings: SearchSettings,
+    forest: Forest, rows: np.ndarray, leaves: np.ndarray, values: np.ndarray, max_nodes: int, settings: SearchSettings
 ) -> int:
     """Add each tree's leaf. Move the trees that want another look, and their leaves, to the front, and count them."""
-    waiting = 0
+    (trees, positions, nodes, edges), waiting = forest, 0
     for index in range(len(rows)):
         row = rows[index]
         tree, leaf = trees[row], trees[row].nodes
         if leaf == 0:
-            _list_moves(positions[row], nodes[row], edges[row], leaf, search_settings)
-        _set_priors(nodes[row, leaf], edges[row, leaf], values[index], search_settings)
+            _list_moves(positions[row], nodes[row], edges[row], leaf, settings)
+        _set_priors(nodes[row, leaf], edges[row, leaf], values[index], settings)
         tree.nodes += 1
-        _update_value(nodes[row], edges[row], leaf, search_settings)
-        _back_up(tree, nodes[row], edges[row], search_settings)
-        if tree.nodes < max_nodes and _find_leaf(tree, positions[row], nodes[row], edges[row], search_settings):
+        _update_value(nodes[row], edges[row], leaf, settings)
+        _back_up(tree, nodes[row], edges[row], settings)
+        if tree.nodes < max_nodes and _find_leaf(tree, positions[row], nodes[row], edges[row], settings):
             rows[waiting], leaves[waiting] = row, positions[row, tree.nodes]
             waiting += 1
     return waiting
@@ -103,7 +96,7 @@ def _expand(
 
 @lean_jit
 def _list_moves(
-    positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, number: int, search_settings: SearchSettings
+    positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, number: int, settings: SearchSettings
 ) -> None:
     node, legal = nodes[number], positions[number].legal
     node.moves, node.visits = 0, 0
@@ -113,34 +106,32 @@ def _list_moves(
         positions[number + 1] = positions[number]
         edge.sign = play(positions[number + 1], edge.action)
         edge.proven = not positions[number + 1].legal
-        edge.value = (
-            edge.sign * terminal_value(positions[number + 1], search_settings.by_margin) if edge.proven else -1.0
-        )
+        edge.value = edge.sign * terminal_value(positions[number + 1], settings.by_margin) if edge.proven else -1.0
         node.moves += 1
         legal &= legal - ONE
 
 
 @lean_jit
-def _set_priors(node: Record, edges: np.ndarray, values: np.ndarray, search_settings: SearchSettings) -> None:
+def _set_priors(node: Record, edges: np.ndarray, values: np.ndarray, settings: SearchSettings) -> None:
     total = 0.0
     for edge in edges[: node.moves]:
         if not edge.proven:
             edge.value = min(max(values[edge.action], -1.0), 1.0)
-        edge.prior = math.exp(edge.value / search_settings.prior_temperature)
+        edge.prior = math.exp(edge.value / settings.prior_temperature)
         total += edge.prior
     for edge in edges[: node.moves]:
         edge.prior /= total
 
 
 @lean_jit
-def _update_value(nodes: np.ndarray, edges: np.ndarray, number: int, search_settings: SearchSettings) -> None:
+def _update_value(nodes: np.ndarray, edges: np.ndarray, number: int, settings: SearchSettings) -> None:
     """Work out a node's value from its moves. A soft maximum keeps one lucky guess from deciding it."""
     node = nodes[number]
     best, best_proven, all_proven = -1.0, -1.0, True
     for edge in edges[number, : node.moves]:
         if edge.child:
             edge.value, edge.proven = (
-                edge.sign * search_settings.discount * nodes[edge.child].value,
+                edge.sign * settings.discount * nodes[edge.child].value,
                 nodes[edge.child].proven,
             )
         best, all_proven = max(best, edge.value), all_proven and edge.proven
@@ -148,29 +139,27 @@ def _update_value(nodes: np.ndarray, edges: np.ndarray, number: int, search_sett
     node.proven = all_proven or best_proven > 0
     total = weights = 0.0
     for edge in edges[number, : node.moves]:
-        weight = (edge.visits + 1) * math.exp((edge.value - best) / search_settings.backup_temperature)
+        weight = (edge.visits + 1) * math.exp((edge.value - best) / settings.backup_temperature)
         total, weights = total + weight * edge.value, weights + weight
     node.value = max(best_proven, total / weights)
 
 
 @lean_jit
-def _back_up(tree: Record, nodes: np.ndarray, edges: np.ndarray, search_settings: SearchSettings) -> None:
+def _back_up(tree: Record, nodes: np.ndarray, edges: np.ndarray, settings: SearchSettings) -> None:
     while tree.depth:
         tree.depth -= 1
-        _update_value(nodes, edges, tree.path[tree.depth], search_settings)
+        _update_value(nodes, edges, tree.path[tree.depth], settings)
 
 
 @lean_jit
-def _choose(node: Record, edges: np.ndarray, root: bool, search_settings: SearchSettings) -> int:
+def _choose(node: Record, edges: np.ndarray, root: bool, settings: SearchSettings) -> int:
     """The move to look into, or -1 if none is worth it. At the root, each is tried before any is tried again."""
     chosen, most = -1, -math.inf
     for index in range(node.moves):
         edge = edges[index]
         due = root and edge.visits == 0
         preference = (
-            edge.value
-            + 100 * due
-            + search_settings.exploration * edge.prior * math.sqrt(node.visits) / (edge.visits + 1)
+            edge.value + 100 * due + settings.exploration * edge.prior * math.sqrt(node.visits) / (edge.visits + 1)
         )
         if preference > most and not edge.proven and (due or not node.proven):
             chosen, most = index, preference
@@ -179,15 +168,15 @@ def _choose(node: Record, edges: np.ndarray, root: bool, search_settings: Search
 
 @lean_jit
 def _find_leaf(
-    tree: Record, positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, search_settings: SearchSettings
+    tree: Record, positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, settings: SearchSettings
 ) -> bool:
     """Go down to a position that needs a look, and put it in the next free place. False if nothing is left open."""
     number, new = 0, tree.nodes
     while True:
         tree.path[tree.depth] = number
         tree.depth += 1
-        _update_value(nodes, edges, number, search_settings)  # another path may have changed its children
-        chosen = _choose(nodes[number], edges[number], number == 0, search_settings)
+        _update_value(nodes, edges, number, settings)  # another path may have changed its children
+        chosen = _choose(nodes[number], edges[number], number == 0, settings)
         if chosen < 0 and number == 0:
             return False
         if chosen >= 0:
@@ -201,12 +190,12 @@ def _find_leaf(
             play(positions[new], edge.action)
             edge.child = _find_transposition(positions, new)
             if edge.child == new:
-                _list_moves(positions, nodes, edges, new, search_settings)
-                _update_value(nodes, edges, new, search_settings)
+                _list_moves(positions, nodes, edges, new, settings)
+                _update_value(nodes, edges, new, settings)
                 if not nodes[new].proven:
                     return True
-                edge.child, edge.proven, edge.value = 0, True, edge.sign * search_settings.discount * nodes[new].value
-        _back_up(tree, nodes, edges, search_settings)
+                edge.child, edge.proven, edge.value = 0, True, edge.sign * settings.discount * nodes[new].value
+        _back_up(tree, nodes, edges, settings)
         number = 0
 
 
@@ -220,9 +209,8 @@ def _find_transposition(positions: np.ndarray, new: int) -> int:
 
 
 @lean_jit
-def _collect_results(
-    trees: np.ndarray, positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, found: SearchResult
-) -> None:
+def _collect_results(forest: Forest, found: SearchResult) -> None:
+    trees, _, nodes, edges = forest
     for row in range(len(trees)):
         if trees[row].nodes:
             for edge in edges[row, 0, : nodes[row, 0].moves]:

@@ -11,7 +11,6 @@ from dinobot.experiment.plan import Plan
 from dinobot.experiment.rates import Rate
 from dinobot.experiment.run import Evaluator, Trainer
 from dinobot.games.boards.board import BOARDS, CONNECT4
-from dinobot.games.boards.encodings import ENCODINGS
 from dinobot.games.boards.env import BoardGames
 from dinobot.games.boards.ladder import in_percent, ladder_scores
 from dinobot.games.boards.match import match, paired_openings
@@ -38,7 +37,7 @@ class SelfPlay(DQNTrainer):
     def __init__(self, model: Model, settings: BoardSettings, seed: int, device: str, threads: int) -> None:
         self.board, self._board_settings = BOARDS[model.task.game], settings
         symmetries = self.board.symmetries if settings.symmetries else None
-        super().__init__(model, self._act, settings, seed, device, threads, symmetries, settings.ranking)
+        super().__init__(model, self._act, settings, seed, device, threads, symmetries)
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
         self._champion_wins, self._surveyed_steps = -1, 0
 
@@ -98,17 +97,14 @@ class SelfPlay(DQNTrainer):
 
     def _act(self, snapshot: Model, _: Settings, seed: int) -> Generator[Experience, None, None]:
         settings, rng = self._board_settings, np.random.default_rng([seed, *b"selfplay"])
-        encoding, opponent = ENCODINGS[snapshot.task.observation], self._opponent(snapshot, rng)
-        games = BoardGames(
-            self.board, encoding, settings.games, settings.reward, settings.opening, opponent, settings.lopsided
-        )
+        games = BoardGames(self.board, settings, self._opponent(snapshot, rng))
         player = SearchPlayer(snapshot, settings.search)
-        search_settings = SearchSettings(
+        wider = SearchSettings(
             settings.discount, settings.reward == "margin", prior_temperature=0.2
         )  # wider than in play, to learn more
 
         def think() -> tuple[np.ndarray, np.ndarray]:
-            found = player.search(games.positions, search_settings)
+            found = player.search(games.positions, wider)
             values = np.where(found.tried, found.values, np.nan)
             return np.nan_to_num(values + rng.gumbel(0, settings.noise, values.shape), nan=-9).argmax(1), values
 

@@ -30,6 +30,10 @@ class BoardSettings(Settings):
         if self.search == 1:
             raise DinobotError("A search of one position tries no move. Set search=0 for none, or 2 or more.")
 
+    @property
+    def search_ranking(self) -> float | None:
+        return self.ranking * (self.loss == "cross-entropy") if self.search else None  # ranking needs logits
+
     def unused(self) -> dict[str, str]:
         found = super().unused()
         if self.search:

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from dinobot.games.dino.presets import OBSERVATION_ALIASES
-from dinobot.games.dino.sim.env import Info, Outcome, SimulatedDino, SimulatedDinos
+from dinobot.games.dino.sim.env import Outcome, SimulatedDino, SimulatedDinos
 from dinobot.games.dino.sim.keys import STEP_MS
 from dinobot.games.dino.sim.preprocessing import INK, PREPROCESSORS
 from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
@@ -19,6 +19,7 @@ from dinobot.games.dino.sim.scenery import Scenery
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.state import STATE_SIZE, states
 from dinobot.games.dino.sim.timing import PRACTICE, Conditions
+from dinobot.rl.vector import Info, VectorStep
 from dinobot.runtime.errors import one_of
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": round(1000 / STEP_MS)}
@@ -127,7 +128,7 @@ class DinoVectorEnv(SimulatedDinos):
         self._restart(which)
         return self._observer.observe(self.simulator), self._info(which.copy())
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+    def step(self, actions: np.ndarray) -> VectorStep:
         if self.autoreset_mode == AutoresetMode.DISABLED and self._over.any():
             raise ValueError("A game is over, and autoreset is disabled. Reset it with options={'reset_mask': ...}.")
         _, rewards, crashed, truncated, _ = super().step(actions)

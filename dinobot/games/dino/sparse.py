@@ -11,13 +11,13 @@ from dinobot.runtime.compiled import lean_jit
 STRIDE = 4  # the kernel is twice as wide, so each group of four cells feeds two neighbouring outputs
 
 
-def convolve(strips: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def convolve(strips: Tensor, weight: Tensor, bias: Any) -> Tensor:
     """`conv1d(strips, weight, bias, stride=4)`, of bytes on the CPU."""
     maps, rows, _ = weight.shape
     # For each row and cell of a group: its weights for the output on the left, then for the one on the right.
     table = weight.view(maps, rows, 2, STRIDE).flip(2).permute(1, 3, 2, 0).reshape(rows, STRIDE, 2 * maps)
     sums = _Spread.apply(strips.contiguous(), table.contiguous())[:, 1:-1]
-    return (sums if bias is None else sums + bias).transpose(1, 2)
+    return (sums + bias).transpose(1, 2)
 
 
 class _Spread(torch.autograd.Function):

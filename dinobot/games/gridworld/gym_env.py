@@ -8,9 +8,8 @@ import numpy as np
 from dinobot.games.gridworld.drawing import picture, sketch
 from dinobot.games.gridworld.rules import ACTIONS, COLUMNS, ROWS, SPENT, Event
 from dinobot.games.gridworld.world import PLANES, grid
+from dinobot.rl.vector import Info
 from dinobot.runtime.errors import one_of
-
-Info = dict[str, Any]
 
 
 class GridworldEnv(gym.Env):

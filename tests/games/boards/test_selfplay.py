@@ -12,6 +12,7 @@ from dinobot.games.boards.game import CONNECT4, OTHELLO
 from dinobot.games.boards.match import match
 from dinobot.games.boards.opponents import random_player, win_or_block
 from dinobot.games.boards.player import SearchPlayer
+from dinobot.games.boards.settings import CLASSIC
 from dinobot.rl.replay import Batch, augmented
 from tests.games.boards.references import both_boards, positions_of
 
@@ -34,7 +35,7 @@ def check(trainer, model):
 
 
 def one_step(of, moves, move, reward, opponent=None):
-    env = BoardGames(of, PLANES, 1, reward, 0, opponent)
+    env = BoardGames(of, replace(CLASSIC, games=1, reward=reward), opponent)
     env.reset(seed=0)
     env.positions[:] = positions_of(of, moves)
     _, rewards, ended, _, info = env.step(np.array([of.moves.index(move)]))
@@ -65,7 +66,11 @@ def test_the_flip_reward_is_its_flips_less_those_of_the_reply():
 @both_boards
 def test_against_a_hidden_opponent_it_plays_both_colours_and_games_restart(board):
     rng = np.random.default_rng(0)
-    env, player, ends = BoardGames(board, PLANES, 64, "result", 8, random_player(rng)), random_player(rng), 0
+    env, player, ends = (
+        BoardGames(board, replace(CLASSIC, games=64, opening=8), random_player(rng)),
+        random_player(rng),
+        0,
+    )
     env.reset(seed=0)
     assert 16 < env.positions["side"].sum() < 48
     for _ in range(70):
@@ -98,6 +103,11 @@ def test_the_classic_networks_have_the_layers_of_the_recipe(game, convolutions, 
     kinds = [type(module) for module in network.modules()]
     assert (kinds.count(torch.nn.Conv2d), kinds.count(torch.nn.Linear)) == (convolutions, dense)
     assert network.dueling == (game is OTHELLO)
+
+
+def test_there_is_no_target_network_under_a_search():
+    state = trained(CONNECT4, "default", 0, **SMALL).get_state()
+    assert {name.partition("/")[0] for name in state} & {"online", "target", "average"} == {"online", "average"}
 
 
 def test_the_classic_target_network_is_copied_at_intervals():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from dinobot.games.dino.game import DINO
-from dinobot.games.dino.sim import crashes, rules
+from dinobot.games.dino.sim import rules
 from dinobot.games.dino.sim.crashes import CrashAnalyser, Snapshot, can_survive
 from dinobot.games.dino.sim.scoring import Totals, play_out
 from dinobot.games.dino.sim.simulator import Simulator
@@ -37,7 +37,7 @@ def test_the_search_agrees_with_trying_every_sequence_of_keys():
     for snapshot in itertools.chain(*map(last_moments, range(6))):
         tried = snapshot.take(np.zeros(len(sequences), int))
         for actions in sequences.T:
-            crashes._step(*tried, actions.copy())
+            tried.step(actions.copy())
         verdicts.append(not tried.games["crashed"].all())
         assert can_survive(snapshot, 9) == verdicts[-1]
     assert set(verdicts) == {False, True}

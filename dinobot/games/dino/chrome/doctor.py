@@ -96,7 +96,7 @@ def _capture(game: ChromeDino, info: Info) -> Finding:
 
 def _scale(game: ChromeDino) -> Finding:
     detail = f"{game.setup['scale']:.0%} on {game.setup['screen']}"
-    if place := game.capture.place:
+    if place := game.capture.finder.place:
         detail += f"; the game is at ({place.left:.0f}, {place.top:.0f}), {place.scale:.2f} times its own size"
     return Finding("scale", "ok", detail)
 

@@ -15,6 +15,7 @@ from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
 # While the dino runs, this part of the picture hardly changes: its body and the ground line.
 MARK_LEFT, MARK_TOP, MARK_RIGHT, MARK_BOTTOM = 12, 90, 80, 133
 MARK = np.s_[MARK_TOP:MARK_BOTTOM, MARK_LEFT:MARK_RIGHT]
+CANNOT_CAPTURE = (mss.ScreenShotError, OSError)  # Windows raises the second while the screen is locked
 NEAR_PX = 200  # how far from where the page says it is the game is sought first
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from dinobot.games.dino.play import Limits, play
@@ -23,7 +22,7 @@ from dinobot.recording.step import Step
 from dinobot.rl.feature_maps import draw_tiles, feature_maps, find_empty
 from dinobot.rl.model import Model
 from dinobot.runtime.errors import DinobotError
-from dinobot.runtime.files import replacing
+from dinobot.runtime.plots import png_figure
 
 
 def survey_and_draw(model: Model, out: Path, file: Path | None, step: int | None, steps: int, seed: int) -> MapsResult:
@@ -59,38 +58,40 @@ def survey_and_draw(model: Model, out: Path, file: Path | None, step: int | None
 def draw_maps(path: Path, model: Model, step: Step, empty: list[np.ndarray], surveyed: int) -> None:
     observation, preprocessor = step.observation[None], PREPROCESSORS[model.task.observation]
     layers, (actions, values) = feature_maps(model, observation), model.decide(observation)
-    figure = Figure(figsize=(10, 11), layout="constrained")
-    top, middle, bottom = figure.subfigures(3, 1, height_ratios=[2.9, 2.4, 5.5], squeeze=False)[:, 0]
+    with png_figure(path, 10, 11) as figure:
+        top, middle, bottom = figure.subfigures(3, 1, height_ratios=[2.9, 2.4, 5.5], squeeze=False)[:, 0]
 
-    axes = top.subplots()
-    assert step.picture is not None
-    axes.imshow(step.picture, cmap="gray", vmin=0, vmax=255)
-    axes.add_patch(Rectangle(preprocessor.area[:2], *preprocessor.area[2:], fill=False, color="C0", linestyle=":"))
-    risks = ", ".join(f"{name} {max(-value, 0):.3%}" for name, value in zip(ACTION_NAMES, values[0], strict=True))
-    axes.set(title=f"Action: {ACTION_NAMES[actions[0]]}.  Chance of crashing: {risks}", xticks=[], yticks=[])
+        axes = top.subplots()
+        assert step.picture is not None
+        axes.imshow(step.picture, cmap="gray", vmin=0, vmax=255)
+        axes.add_patch(Rectangle(preprocessor.area[:2], *preprocessor.area[2:], fill=False, color="C0", linestyle=":"))
+        risks = ", ".join(f"{name} {max(-value, 0):.3%}" for name, value in zip(ACTION_NAMES, values[0], strict=True))
+        axes.set(title=f"Action: {ACTION_NAMES[actions[0]]}.  Chance of crashing: {risks}", xticks=[], yticks=[])
 
-    keyed = preprocessor.columns < preprocessor.shape[2]
-    middle.suptitle("The observation" + (". Each frame's last column shows the key that was held" if keyed else ""))
-    panels = (
-        middle.subplots(2, HISTORY // 2)
-        if preprocessor.shape[1] < preprocessor.columns
-        else middle.subplots(1, HISTORY)
-    )
-    for age, (axes, frame) in enumerate(zip(panels.flat, step.observation, strict=True)):
-        axes.imshow(frame, cmap="gray_r", vmin=0, vmax=255)
-        axes.set(xticks=[], yticks=[], ylabel="now" if age == HISTORY - 1 else f"{HISTORY - 1 - age} back")
+        keyed = preprocessor.columns < preprocessor.shape[2]
+        middle.suptitle("The observation" + (". Each frame's last column shows the key that was held" if keyed else ""))
+        panels = (
+            middle.subplots(2, HISTORY // 2)
+            if preprocessor.shape[1] < preprocessor.columns
+            else middle.subplots(1, HISTORY)
+        )
+        for age, (axes, frame) in enumerate(zip(panels.flat, step.observation, strict=True)):
+            axes.imshow(frame, cmap="gray_r", vmin=0, vmax=255)
+            axes.set(xticks=[], yticks=[], ylabel="now" if age == HISTORY - 1 else f"{HISTORY - 1 - age} back")
 
-    flat = layers[0].shape[2] == 1
-    bottom.suptitle(f"Feature maps, one a {'row' if flat else 'tile'}. Red ones stayed empty over {surveyed:,} steps")
-    for number, (axes, maps, dead) in enumerate(zip(bottom.subplots(1, len(layers)), layers, empty, strict=True), 1):
-        if flat:
-            _draw_rows(axes, maps[0], dead)
-        else:
-            draw_tiles(axes, maps[0], dead, math.ceil(math.sqrt(len(dead) / 2)))
-        figure.colorbar(axes.images[0], shrink=0.6)
-        axes.set_title(f"Convolution {number}: {dead.sum()} of {len(dead)} maps empty", fontsize="medium")
-    with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=100, format="png")
+        flat = layers[0].shape[2] == 1
+        bottom.suptitle(
+            f"Feature maps, one a {'row' if flat else 'tile'}. Red ones stayed empty over {surveyed:,} steps"
+        )
+        for number, (axes, maps, dead) in enumerate(
+            zip(bottom.subplots(1, len(layers)), layers, empty, strict=True), 1
+        ):
+            if flat:
+                _draw_rows(axes, maps[0], dead)
+            else:
+                draw_tiles(axes, maps[0], dead, math.ceil(math.sqrt(len(dead) / 2)))
+            figure.colorbar(axes.images[0], shrink=0.6)
+            axes.set_title(f"Convolution {number}: {dead.sum()} of {len(dead)} maps empty", fontsize="medium")
 
 
 def _draw_rows(axes: Axes, maps: np.ndarray, dead: np.ndarray) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 
 from dinobot.games.dino.sim import rules, timing
 from dinobot.games.dino.sim.keys import ACTION_NAMES, STEP_MS
-from dinobot.games.dino.sim.simulator import Simulator
-from dinobot.runtime.compiled import lean_jit
+from dinobot.games.dino.sim.simulator import Simulator, advance
 
 BEFORE_STEPS = 40  # how far back the search goes
 AFTER_STEPS = 12  # an escape must last this much longer than the game did, or it only puts the crash off
@@ -23,6 +22,10 @@ class Snapshot(NamedTuple):
     @classmethod
     def of(cls, simulator: Simulator) -> "Snapshot":
         return cls(simulator.games.copy(), simulator.obstacles.copy(), simulator.clocks.copy())
+
+    def step(self, actions: np.ndarray) -> None:
+        """Advance these games in place."""
+        advance((*self,), timing.Conditions(), actions, np.zeros(len(actions), bool), np.empty_like(actions))
 
     def take(self, rows: np.ndarray) -> "Snapshot":
         return Snapshot(*(array[rows] for array in self))
@@ -61,7 +64,7 @@ def can_survive(snapshot: Snapshot, steps: int) -> bool:
     choices = len(ACTION_NAMES)
     for _ in range(steps):
         snapshot = snapshot.take(np.arange(len(snapshot.games)).repeat(choices))
-        _step(*snapshot, np.arange(len(snapshot.games)) % choices)
+        snapshot.step(np.arange(len(snapshot.games)) % choices)
         if snapshot.games["crashed"].all():
             return False
         snapshot = _distinct(snapshot.take(~snapshot.games["crashed"]))
@@ -75,12 +78,6 @@ def _distinct(snapshot: Snapshot) -> Snapshot:
     dino = [games[name] for name in ("y", "velocity", "pose_ms", "airborne", "dropping", "ducking", "high_enough")]
     states = np.column_stack([*dino, clocks["held"], clocks["queued"][:, on_their_way]])
     return snapshot.take(np.unique(states, axis=0, return_index=True)[1])
-
-
-@lean_jit
-def _step(games: np.ndarray, obstacles: np.ndarray, clocks: np.ndarray, actions: np.ndarray) -> None:
-    for index in range(len(games)):
-        timing.step(games[index], obstacles[index], clocks[index], actions[index])
 
 
 def _explain(course: list[Snapshot], score: int) -> Crash:

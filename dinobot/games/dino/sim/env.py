@@ -1,33 +1,25 @@
 """The Dino game behind Gymnasium's interface."""
 
 import math
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
 
 from dinobot.games.dino.sim.keys import ACTION_NAMES, DUCK, JUMP, NOTHING, STEP_MS
 from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
-from dinobot.games.dino.sim.scenery import Scenery
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.timing import Conditions
+from dinobot.rl.vector import BatchedEnv, Info, VectorStep
 
-Info = dict[str, Any]
 Outcome = tuple[np.ndarray, float, bool, bool, Info]
 CRASH_REWARD = -1.0
-
-
-def _spaces(preprocessor: Preprocessor) -> tuple[gym.spaces.Box, gym.spaces.Discrete]:
-    return gym.spaces.Box(0, 255, preprocessor.shape, np.uint8), gym.spaces.Discrete(len(ACTION_NAMES))
 
 
 class DinoGame(gym.Env):
     """One game of Dino, simulated or real.
 
     Actions: the key to hold for the next 50 ms: 0 nothing, 1 jump, 2 duck.
-    Observation: the lens's last four frames, by default of 16 x 89; see `dinobot.games.dino.sim.preprocessing`.
+    Observation: the preprocessor's last four frames, by default of 16 x 89; see `dinobot.games.dino.sim.preprocessing`.
     Reward: -1 for a crash, which ends the game; otherwise 0.
     Info: `score`, `time_s` since the game began, and the 600 x 150 grey `picture` where there is one.
 
@@ -36,7 +28,8 @@ class DinoGame(gym.Env):
 
     def __init__(self, preprocessor: Preprocessor) -> None:
         self.preprocessor = preprocessor
-        self.observation_space, self.action_space = _spaces(preprocessor)
+        self.observation_space = gym.spaces.Box(0, 255, preprocessor.shape, np.uint8)
+        self.action_space = gym.spaces.Discrete(len(ACTION_NAMES))
         self.setup: Info = {}  # what it is played on
         self.stop_at_s = math.inf  # a game that waits for its user gives up at this time of `clock_s`
 
@@ -69,8 +62,7 @@ class SimulatedDino(DinoGame):
         self, conditions: Conditions | None = None, pictures: bool = False, preprocessor: Preprocessor = INK
     ) -> None:
         super().__init__(preprocessor)
-        self._conditions = conditions or Conditions()
-        self._scenery = Scenery() if pictures else None
+        self._conditions, self._pictures = conditions or Conditions(), pictures
         self._action, self._steps = np.array([NOTHING]), 0
         self.setup = {"browser": "the simulator", "rate_hz": round(self._conditions.rates_hz[0])}
 
@@ -79,7 +71,7 @@ class SimulatedDino(DinoGame):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
-        self.simulator = Simulator(1, self._conditions, self.np_random, self.preprocessor)
+        self.simulator = Simulator(1, self._conditions, self.np_random, self.preprocessor, self._pictures)
         return self.simulator.observations[0], self._info()
 
     def press(self, action: int) -> float:
@@ -95,31 +87,15 @@ class SimulatedDino(DinoGame):
     def _info(self) -> Info:
         steps = int(self.simulator.clocks["steps"][0])
         info: Info = {"score": int(self.simulator.scores[0]), "time_s": steps * STEP_MS / 1000}
-        if self._scenery:
-            info["picture"] = self._scenery.draw(self.simulator)
-        return info
+        return info | {"picture": self.simulator.pictures[0]} if self._pictures else info
 
 
-class SimulatedDinos(VectorEnv):
-    """Many simulated games, each cut off after `max_steps`.
+class SimulatedDinos(BatchedEnv):
+    """Many simulated games, each truncated after `max_steps`."""
 
-    A finished game restarts at the next step, whose action is ignored. That way the last observation of a game is
-    delivered like any other, which a time limit needs; the step after it is no transition and must not be learned from.
-    """
-
-    def __init__(
-        self, num_envs: int, conditions: Conditions, max_steps: float, preprocessor: Preprocessor = INK
-    ) -> None:
-        self.num_envs, self._conditions, self._max_steps, self._preprocessor = (
-            num_envs,
-            conditions,
-            max_steps,
-            preprocessor,
-        )
-        self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
-        self.single_observation_space, self.single_action_space = _spaces(preprocessor)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+    def __init__(self, count: int, conditions: Conditions, max_steps: float, preprocessor: Preprocessor = INK) -> None:
+        super().__init__(count, gym.spaces.Box(0, 255, preprocessor.shape, np.uint8), len(ACTION_NAMES))
+        self._conditions, self._max_steps, self._preprocessor = conditions, max_steps, preprocessor
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
@@ -127,7 +103,7 @@ class SimulatedDinos(VectorEnv):
         self._over = np.zeros(self.num_envs, bool)
         return self.simulator.observations, {"score": self.simulator.scores}
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+    def step(self, actions: np.ndarray) -> VectorStep:
         given, actions = actions, np.asarray(actions, np.int64)
         is_valid = actions.shape == (self.num_envs,) and (actions is given or (actions == given).all())
         if not is_valid or actions.min() < 0 or actions.max() >= len(ACTION_NAMES):

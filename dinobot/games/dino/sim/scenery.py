@@ -38,11 +38,10 @@ class Scenery:
         self._night, self._dusk_ms = 0, -np.inf
         self._shades = Shades(PAPER, INK)
 
-    def look(self, simulator: Any, index: int) -> tuple[np.ndarray, Shades]:
-        """The picture, and its shades as live play reads them."""
-        picture = self.draw(simulator, index)
+    def shades(self, picture: np.ndarray) -> Shades:
+        """Return a picture's shades as live play reads them. Where they are unreadable, the last ones serve."""
         self._shades = read_shades(picture) or self._shades
-        return picture, self._shades
+        return self._shades
 
     def draw(self, simulator: Any, index: int = 0) -> np.ndarray:
         game, clock, score = simulator.games[index], simulator.clocks[index], int(simulator.scores[index])

@@ -1,8 +1,10 @@
 """Many Dino games at once, each drawing its observation directly."""
 
 import copy
+from itertools import compress
 
 import numpy as np
+from numpy.random import Generator
 
 from dinobot.games.dino.sim import rules, timing
 from dinobot.games.dino.sim.figures import FIGURES, SHEET_HEIGHT, SHEET_WIDTH, dino_figure, obstacle_figure
@@ -12,6 +14,8 @@ from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
 from dinobot.games.dino.sim.scenery import Scenery
 from dinobot.games.dino.sim.timing import Conditions
 from dinobot.runtime.compiled import Record, lean_jit
+
+State = tuple[np.ndarray, np.ndarray, np.ndarray]  # a batch's games, obstacles and clocks
 
 
 def _stamps() -> tuple[np.ndarray, np.ndarray]:
@@ -31,19 +35,20 @@ STAMPS, STAMP_COLUMNS = _stamps()
 class Simulator:
     """A batch of games. Each has its own random state, so its course does not depend on the others.
 
-    Ink frames are stamped directly. Any other lens looks at full pictures, which is hundreds of times slower.
+    Ink frames are stamped directly. Any other preprocessor needs full pictures, which are hundreds of times slower to
+    draw. Where they are drawn, `pictures` holds the latest of each game.
     """
 
     def __init__(
-        self, count: int, conditions: Conditions, rng: np.random.Generator, preprocessor: Preprocessor = INK
+        self, count: int, conditions: Conditions, rng: Generator, preprocessor: Preprocessor = INK, draw: bool = False
     ) -> None:
-        self.conditions, self.preprocessor = conditions, preprocessor
+        self.conditions, self.preprocessor, self._draws = conditions, preprocessor, draw or preprocessor != INK
         self.games = np.zeros(count, rules.GAME)
         self.obstacles = np.zeros((count, rules.MAX_OBSTACLES), rules.OBSTACLE)
         self.clocks = np.zeros(count, timing.CLOCK)
         self.games["random"], self.clocks["random"] = rng.integers(2**64, size=(count, 2), dtype=np.uint64).T
         self.observations = np.zeros((count, *preprocessor.shape), np.uint8)
-        self._sceneries = np.array([None if preprocessor == INK else Scenery() for _ in range(count)])
+        self._sceneries = [Scenery() for _ in range(count * self._draws)]
         self.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
 
     def step(self, actions: np.ndarray, restart: np.ndarray | None = None) -> None:
@@ -51,12 +56,13 @@ class Simulator:
         restart = np.zeros(len(self.games), bool) if restart is None else restart
         before, self.observations = self.observations, np.empty_like(self.observations)
         self.scores = np.empty(len(self.games), np.int64)
-        _step(self.games, self.obstacles, self.clocks, self.conditions, actions, restart, self.scores)
+        state = self.games, self.obstacles, self.clocks
+        advance(state, self.conditions, actions, restart, self.scores)
+        self.pictures = [scenery.draw(self, index) for index, scenery in enumerate(self._sceneries)]
         if self.preprocessor == INK:
-            return _observe(self.games, self.obstacles, self.clocks, actions, restart, before, self.observations)
-        for index, (scenery, first) in enumerate(zip(self._sceneries, restart, strict=True)):
-            picture, shades = scenery.look(self, index)
-            frame = self.preprocessor.to_frame(picture, shades, NOTHING if first else actions[index])
+            return _observe(state, actions, restart, before, self.observations)
+        for index, (scenery, picture, first) in enumerate(zip(self._sceneries, self.pictures, restart, strict=True)):
+            frame = self.preprocessor.to_frame(picture, scenery.shades(picture), NOTHING if first else actions[index])
             self.observations[index] = push(None if first else before[index], frame)
 
     def restart(self, which: np.ndarray) -> None:
@@ -64,14 +70,12 @@ class Simulator:
         part, count = copy.copy(self), np.count_nonzero(which)
         part.keep(which)
         part.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
-        self.observations, self.scores = (
-            self.observations.copy(),
-            self.scores.copy(),
-        )  # the caller may hold the old ones
+        # The caller may still hold the former arrays.
+        self.observations, self.scores = self.observations.copy(), self.scores.copy()
         for name in ("games", "obstacles", "clocks", "observations", "scores"):
             getattr(self, name)[which] = getattr(part, name)
 
-    def reseed(self, row: int, rng: np.random.Generator) -> None:
+    def reseed(self, row: int, rng: Generator) -> None:
         """Give one game the random state that a new simulator of one game would draw from this generator."""
         self.games["random"][row], self.clocks["random"][row] = rng.integers(2**64, size=2, dtype=np.uint64)
 
@@ -79,7 +83,7 @@ class Simulator:
         """Drop the other games from the batch."""
         self.games, self.obstacles, self.clocks = self.games[wanted], self.obstacles[wanted], self.clocks[wanted]
         self.observations, self.scores = self.observations[wanted], self.scores[wanted]
-        self._sceneries = self._sceneries[wanted]
+        self._sceneries = list(compress(self._sceneries, wanted))
 
     @property
     def crashed(self) -> np.ndarray:
@@ -87,15 +91,9 @@ class Simulator:
 
 
 @lean_jit
-def _step(
-    games: np.ndarray,
-    obstacles: np.ndarray,
-    clocks: np.ndarray,
-    conditions: Conditions,
-    actions: np.ndarray,
-    restart: np.ndarray,
-    scores: np.ndarray,
-) -> None:
+def advance(state: State, conditions: Conditions, actions: np.ndarray, restart: np.ndarray, scores: np.ndarray) -> None:
+    """Step or restart each game, and write its score."""
+    games, obstacles, clocks = state
     for index in range(len(games)):
         game, clock = games[index], clocks[index]
         if restart[index]:
@@ -106,15 +104,9 @@ def _step(
 
 
 @lean_jit
-def _observe(
-    games: np.ndarray,
-    obstacles: np.ndarray,
-    clocks: np.ndarray,
-    actions: np.ndarray,
-    restart: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
-) -> None:
+def _observe(state: State, actions: np.ndarray, restart: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
+    """Write each game's next observation into `after`: the last three frames of `before`, and a new one."""
+    games, obstacles, clocks = state
     for index in range(len(games)):
         newest = after[index, HISTORY - 1]
         _draw(newest, games[index], obstacles[index], clocks[index], NOTHING if restart[index] else actions[index])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dinobot.games.dino.chrome import capture
+from dinobot.games.dino.chrome import finder
 from dinobot.games.dino.chrome.browser import Launch, open_browser
 from dinobot.games.dino.chrome.screen import Screen
 from dinobot.games.dino.play import Limits, play
@@ -51,20 +51,20 @@ def test_the_screen_and_the_canvas_give_the_same_observation():
     with game_in(Setting()) as game:
         game.reset()
         *_, (on_screen, *_, info) = (game.step(NOTHING) for _ in range(30))
-        game.capture.place = None
+        game.capture.finder.place = None
         on_canvas, *_, other = game.step(NOTHING)
     assert (info["source"], other["source"]) == ("screen", "canvas")
     assert np.abs(on_screen[-1].astype(int) - on_canvas[-1]).max() < 30
 
 
 def test_the_game_is_found_far_from_where_the_page_says_as_on_a_second_monitor(monkeypatch):
-    honest = capture.guesses
-    monkeypatch.setattr(capture, "guesses", lambda layout: honest(layout._replace(left=-3000, top=700)))
+    honest = finder.guesses
+    monkeypatch.setattr(finder, "guesses", lambda layout: honest(layout._replace(left=-3000, top=700)))
     with game_in(Setting((3200, 1080), ("--window-position=2100,150",))) as game:
         game.reset()
         make_immortal(game)
         assert mostly_screen(stand(game, 80)[-20:])
-        assert game.capture.place.left > 2000
+        assert game.capture.finder.place.left > 2000
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def test_a_window_over_the_game_is_never_recorded_and_the_bot_does_not_take_the_
         game.reset()
         make_immortal(game)
         assert mostly_screen(stand(game, 30)[-10:])
-        ours, place = xdotool("getactivewindow"), game.capture.place
+        ours, place = xdotool("getactivewindow"), game.capture.finder.place
         with other_window(int(place.left) + 200, 0, 500, 700):
             # The new window has the focus, so the game pauses, and stays paused.
             game.page.wait_until(lambda reading: reading.phase == "paused", "pause")
