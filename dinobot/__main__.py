@@ -9,6 +9,7 @@ from dinobot.runtime.interrupts import catch_signals, ignore_signals
 
 
 def main() -> None:
+    """Set up the process, run the command line, and exit with its status."""
     status = 130
     try:
         catch_signals()

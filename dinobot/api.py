@@ -32,10 +32,12 @@ GAME_METHODS = {"train": "train_options", "sweep": "sweep_options"}
 
 
 def _one_value_each(texts: list[str]) -> dict[str, str]:
+    """Return the settings of `train --set`."""
     return by_name(split_assignments(texts))
 
 
 def _several_values_each(texts: list[str]) -> dict[str, list[str]]:
+    """Return the values that `sweep --set` lists for each setting. Repeating a setting adds to its values."""
     choices: dict[str, list[str]] = {}
     for name, values in split_assignments(texts):
         choices.setdefault(name, []).extend([value for value in values.split(",") if value.strip()] or [""])
@@ -261,6 +263,7 @@ def _find_player(player: Any, model: Path | None = None) -> tuple[Game, Any]:
 
 
 def _budget(game: Game, minutes: float | None, steps: int | None, own: TrainingOptions) -> Budget:
+    """Return the budget that the options give, or else the usual one."""
     steps = min(filter(None, (steps, own.steps)), default=None)
     return Budget(minutes, steps) if minutes or steps else LIVE_BUDGET if own.live else game.budget
 

@@ -29,6 +29,7 @@ def overview(
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    """Print a warning as a plain line, without Python's file and line number."""
     print(message, file=sys.stderr)
 
 

@@ -14,7 +14,7 @@ class BestModel:
     """The best model so far and its score. A newer model takes its place only by beating it."""
 
     def __init__(self, scores: Scores | None, model: Any = None, score: Rate | None = None) -> None:
-        """Without `scores`, as on the real game, a model cannot be scored again, and its one `score` stands."""
+        """Start from this model, if there is one. Without `scores`, as on the real game, its one `score` stands."""
         self._scores, self.model, self.score = scores, model, score
         self.is_inherited = model is not None  # it is the starting model, or the result of an earlier sitting
 

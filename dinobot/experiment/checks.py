@@ -9,10 +9,12 @@ Check = dict[str, Any]
 
 
 def to_keys(name: str, score: Rate) -> Check:
+    """Return a score as three keys of a check: its value and its two bounds."""
     return {name: score.value, f"{name}_low": score.low, f"{name}_high": score.high}
 
 
 def score_of(check: Check, name: str = "score") -> Rate:
+    """Return the score that `to_keys` wrote into a check."""
     return Rate(check[name], check[f"{name}_low"], check[f"{name}_high"])
 
 

@@ -23,6 +23,8 @@ RESULTS, CURVES = "sweep.json", "curves.png"
 
 
 class Summary(NamedTuple):
+    """What the seeds of one combination of settings come to."""
+
     score: float  # the interquartile mean
     low: float
     high: float
@@ -30,7 +32,7 @@ class Summary(NamedTuple):
 
 
 def _trim(count: int) -> np.ndarray:
-    """Weights for so many sorted scores, which keep their middle half. One that straddles a quartile counts in part."""
+    """Return the weights that average the middle half of so many sorted scores. One on a quartile counts in part."""
     return 2 * np.diff(np.clip(np.arange(count + 1) / count, 0.25, 0.75))
 
 
@@ -49,7 +51,7 @@ def summarise(scores: Sequence[float] | np.ndarray) -> Summary:
 
 
 def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]]) -> None:
-    """A line and a band for each group, over the stretch that all its runs cover."""
+    """Draw a line and a band for each group of runs, over the stretch that all its runs cover."""
 
     for label, curves in groups.items():
         times = np.linspace(max(at[0] for at, _ in curves), min(at[-1] for at, _ in curves), POINTS)
@@ -61,7 +63,7 @@ def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]]) -> None:
 
 
 def draw_curves(path: Path, groups: Mapping[str, Sequence[Curve]], unit: str, measure: str, scale: str) -> None:
-
+    """Write a sweep's picture of learning curves."""
     with png_figure(path, 8, 4.5 + 0.1 * len(groups), 110) as figure:
         axes = figure.subplots()
         plot_curves(axes, groups)

@@ -8,7 +8,7 @@ from dinobot.runtime.plots import png_figure, tidy
 
 
 def draw_curve(path: Path, checks: list[dict[str, Any]], measure: str, scale: str) -> None:
-
+    """Write the picture of a run's scores over time, with their intervals and a ring round the best model."""
     with png_figure(path, 7, 4, 110) as figure:
         axes = figure.subplots()
         minutes = [check["seconds"] / 60 for check in checks]

@@ -24,6 +24,7 @@ ANOTHER = "Give --out a new or empty folder."
 
 
 def new_folder(parent: Path, game: str) -> Path:
+    """Make a folder that is named after the game and the time, and return its path."""
     parent.mkdir(parents=True, exist_ok=True)
     name, number = f"{game}-{time.strftime('%Y%m%d-%H%M%S')}", 1
     while True:
@@ -57,7 +58,7 @@ def claim(path: Path, settings: dict[str, Any]) -> Iterator[None]:
 
 
 def stored_settings(path: Path) -> dict[str, Any]:
-    """Those of the run in this folder; none if it is new or empty."""
+    """Return the settings of the run in this folder. There are none if it is new or empty."""
     # Hidden files are ours, or a file manager's.
     if not any(not entry.name.startswith(".") for entry in path.glob("*")):
         return {}
@@ -75,6 +76,7 @@ def stored_settings(path: Path) -> dict[str, Any]:
 
 
 def check_contents(path: Path, settings: dict[str, Any]) -> None:
+    """Refuse a folder that holds a run with other settings."""
     stored = stored_settings(path) or settings
     if differences := [
         f"{name}={stored.get(name)}, not {new}" for name, new in settings.items() if stored.get(name) != new

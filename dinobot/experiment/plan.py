@@ -65,8 +65,10 @@ def _preset_for(game: Trainable, observation: str | None) -> Any:
 
 
 def _first_settings(game: Trainable, preset: str | None, live: bool, out: Path | None, start: Any) -> Any:
-    """The named preset. Without one, a run that is resumed keeps its own settings, whatever the defaults are now,
-    and one that starts from a model gets the first preset with that model's observation.
+    """Return the settings that the user's changes apply to.
+
+    They are the named preset. Without one, a resumed run keeps its own settings, whatever the defaults are now, and a
+    run that starts from a model gets the first preset with that model's observation.
     """
     if preset is not None:
         return game.preset(preset)

@@ -29,13 +29,13 @@ class Rate(NamedTuple):
 
 
 def per_event(amount: float, events: int) -> Rate:
-    """For events that come independently, so that their count is Poisson."""
+    """Return the amount per event, with exact bounds for events that come independently (a Poisson count)."""
     low = amount / _mean_for(events, 0.05)
     return Rate(amount / events, low, amount / _mean_for(events - 1, 0.95)) if events else Rate(None, low, None)
 
 
 def _mean_for(count: int, chance: float) -> float:
-    """The Poisson mean under which `count` events or fewer have this chance."""
+    """Return the Poisson mean under which `count` events or fewer have this chance. It is found by bisection."""
     counts = np.arange(count + 1)
     log_factorials = np.log(np.maximum(counts, 1)).cumsum()
     low, high = 0.0, 2.0 * count + 10
@@ -47,7 +47,7 @@ def _mean_for(count: int, chance: float) -> float:
 
 
 def share(successes: float, trials: int, deviations: float = ONE_SIDED) -> Rate:
-    """A proportion, with Wilson's bounds."""
+    """Return a proportion, with Wilson's bounds."""
     value, spread = successes / trials, deviations**2 / trials
     middle, reach = value + spread / 2, math.sqrt(spread * value * (1 - value) + spread**2 / 4)
     low, high = ((middle + side * reach) / (1 + spread) for side in (-1, 1))

@@ -1,4 +1,7 @@
-"""The training loop: spend a budget, check the model now and then, and never lose more than 20 seconds."""
+"""The training loop: spend a budget, check the model now and then, and never lose more than 20 seconds.
+
+A *sitting* is one call of `train`. A run has several if it is stopped and resumed, or given a larger budget.
+"""
 
 import math
 import time
@@ -28,6 +31,8 @@ SAVE_CHECK_S = 2.0  # checks that come faster than this are saved together
 
 
 class Trainer(Protocol):
+    """What a run needs of a learning algorithm. `advance` does one round, and `model` is what would be saved now."""
+
     steps: int
 
     def start(self) -> None: ...
@@ -40,6 +45,8 @@ class Trainer(Protocol):
 
 
 class Evaluator(NamedTuple):
+    """How a run scores its models. One such scoring is called a check."""
+
     measure: str  # the name of the score; higher is better. Scores compare only under the same name
     scores: Scores
     every_steps: int  # the longest gap between checks; the early ones come sooner
@@ -53,12 +60,16 @@ class Evaluator(NamedTuple):
 
 @dataclass
 class History:
+    """How far a run has come in all its sittings, and all its checks."""
+
     steps: int = 0
     seconds: float = 0.0
     checks: list[Check] = field(default_factory=list)
 
 
 class Run:
+    """A trainer and its run folder. It resumes from the folder's checkpoint, if there is one."""
+
     def __init__(
         self,
         path: Path,
@@ -68,7 +79,7 @@ class Run:
         load: Callable[[Path], Any],
         start: Any = None,
     ) -> None:
-        """`load` reads a model file. `start` is the model that the trainer began with, if it is not a random one."""
+        """Open the run. `load` reads a model file, and `start` is the trainer's first model, unless that is random."""
         self.path, self.trainer, self.evaluator, self._origin, self._start = path, trainer, evaluator, origin, start
         self.history = History()
         self._unsaved = b""  # a new best model that is not in the folder yet
@@ -93,6 +104,7 @@ class Run:
                     self._finish(budget)
 
     def _rounds(self, budget: Budget) -> Iterator[History]:
+        """Train until the budget is spent, checking and saving on the way."""
         trainer, history = self.trainer, self.history
         if budget.spent(history.seconds, history.steps) < 1:
             if self._start and not (history.checks or self.evaluator.keep_last or self.evaluator.live):
@@ -116,6 +128,7 @@ class Run:
             yield history
 
     def _finish(self, budget: Budget) -> None:
+        """End a sitting with its final check, unless that has been done, and save everything."""
         checks = self.history.checks
         if not (
             is_final(checks, self.evaluator.measure) and checks[-1]["steps"] == self.history.steps and self._best.model
@@ -126,6 +139,7 @@ class Run:
         self._draw()
 
     def _next_check(self) -> int:
+        """Return the step of the next check. The gaps double up to `every_steps`, as learning is fastest early on."""
         last, most = self.history.checks[-1]["steps"] if self.history.checks else 0, self.evaluator.every_steps
         return max(last + min(max(last, most // 16), most), self.evaluator.first_steps)
 
@@ -153,6 +167,7 @@ class Run:
         )
 
     def _save(self) -> None:
+        """Write the checkpoint, the metrics and any new best model, in an order that survives a kill at any point."""
         # The checkpoint's history tells of the best model, so it follows it. But a model alone cannot be resumed.
         if (self.path / folder.CHECKPOINT).exists():
             self._save_best()
@@ -162,6 +177,7 @@ class Run:
         self._save_best()
 
     def _save_best(self) -> None:
+        """Write a new best model. The first time, the earlier sitting's model is copied out of its way."""
         if self._unsaved:
             if self._first_steps and not self.earlier:
                 self.earlier = folder.keep_earlier_model(self.path, self._first_steps)

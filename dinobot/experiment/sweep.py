@@ -35,6 +35,7 @@ class Trial(NamedTuple):
     scale: str  # and the axis that suits it
 
     def checks(self) -> list[Check]:
+        """Return those of its checks that can be compared with the other runs'."""
         return under_measure(folder.load_metrics(self.path), self.measure)
 
     def is_finished(self, budget: Budget) -> bool:
@@ -54,7 +55,7 @@ class Trial(NamedTuple):
         return is_whole and budget.spent(seconds + 0.005, steps) >= 1  # the seconds are rounded
 
     def result(self) -> dict[str, Any]:
-        """Its score is that of the model that it kept."""
+        """Return its entry in the sweep's `runs`. Its score is that of the model that it kept."""
         checks = self.checks()
         facts = {"score": best_score(checks).estimate, "steps": checks[-1]["steps"], "seconds": checks[-1]["seconds"]}
         return {
@@ -137,7 +138,7 @@ def _train(trial: Trial, budget: Budget) -> None:
 
 
 def _train_away(trial: Trial, budget: Budget, files: dict[str, bytes]) -> dict[str, bytes]:
-    """On a machine that cannot see the sweep's folder."""
+    """Train on a machine that cannot see the sweep's folder. The run's files travel there and back as bytes."""
     with tempfile.TemporaryDirectory() as name:
         _write(Path(name), files)
         _train(trial._replace(path=Path(name)), budget)

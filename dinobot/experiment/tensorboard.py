@@ -6,7 +6,7 @@ from dinobot.experiment.run import History
 
 
 class Dashboard:
-    """An onlooker of a run's history. A resumed run adds to its curves."""
+    """Logs a run's checks for TensorBoard. A resumed run adds to its curves."""
 
     def __init__(self, path: Path, history: History) -> None:
         from torch.utils.tensorboard import SummaryWriter
@@ -15,6 +15,7 @@ class Dashboard:
         self._writer = SummaryWriter(str(path), flush_secs=5)
 
     def update(self) -> None:
+        """Log the checks that are new."""
         for check in self._history.checks[self._shown :]:
             for name, value in check.items():
                 if isinstance(value, int | float) and name != "steps":

@@ -25,6 +25,8 @@ LOST = f"Its worker was lost {TRIES} times. Check the free memory, and run the c
 
 
 class Workers(NamedTuple):
+    """A pool of workers: how many jobs run at once, whether they see our files, and the function that runs jobs."""
+
     at_once: int
     share_disk: bool
     # Yields each job's index and result as it ends. A job that fails has its DinobotError as its result.
@@ -44,6 +46,7 @@ def run_parts(parts: Sequence[Job], workers: Workers) -> list[Any]:
 
 
 def _attempt(job: Job, version: str = __version__) -> Any:
+    """Run a job in a worker. Return its result, or its DinobotError."""
     try:
         if version != __version__:
             raise DinobotError(f"A worker has dinobot {__version__}. Install {version} on every node.")
@@ -54,6 +57,7 @@ def _attempt(job: Job, version: str = __version__) -> Any:
 
 
 def _serve(pipe: Connection) -> None:
+    """Run the jobs that come through the pipe, until it is closed."""
     follow_parent()
     with suppress(EOFError):
         while True:
@@ -62,6 +66,7 @@ def _serve(pipe: Connection) -> None:
 
 @contextmanager
 def local_workers(count: int) -> Iterator[Workers]:
+    """Yield a pool of so many processes. They start when they are needed, and end with the block."""
     context, processes = multiprocessing.get_context("spawn"), []
 
     def start() -> Any:
@@ -102,7 +107,7 @@ def local_workers(count: int) -> Iterator[Workers]:
 
 @contextmanager
 def ray_workers(address: str, count: int | None = None) -> Iterator[Workers]:
-    """`local` starts a Ray of our own, with `count` cores. Any other address is a cluster's HOST:PORT."""
+    """Yield a pool on Ray. `local` starts one of our own, with `count` cores; else give a cluster's HOST:PORT."""
     need_extra("ray", "--ray")
     if is_local := address.strip().lower() == "local":
         address = "local"
@@ -141,6 +146,7 @@ def _own_ray(count: int | None) -> Iterator[dict[str, Any]]:
 
 @contextmanager
 def _connected(address: str, options: dict[str, Any]) -> Iterator[Workers]:
+    """Connect to Ray, and yield the pool."""
     import ray
 
     def run(jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
@@ -167,7 +173,7 @@ def _connected(address: str, options: dict[str, Any]) -> Iterator[Workers]:
 
 
 def _check_reachable(address: str) -> None:
-    """Ray itself would go on trying for minutes."""
+    """Refuse an address where nothing answers. Ray itself would go on trying for minutes."""
     try:
         parts = urlsplit(f"//{address}")
         socket.create_connection((parts.hostname or "", parts.port or 0), timeout=5).close()

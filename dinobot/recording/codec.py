@@ -15,6 +15,7 @@ RAW = ("-f", "rawvideo", "-pix_fmt", "gray")
 
 
 def start_ffmpeg(*arguments: str) -> subprocess.Popen:
+    """Start ffmpeg with pipes to and from it, out of reach of Ctrl-C."""
     return subprocess.Popen(
         [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-nostdin", *arguments],
         stdin=subprocess.PIPE,
@@ -25,6 +26,7 @@ def start_ffmpeg(*arguments: str) -> subprocess.Popen:
 
 
 def encode(pictures: list[np.ndarray]) -> bytes:
+    """Return the pictures as a raw H.264 stream."""
     x264 = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "25", "-threads", "1", "-f", "h264")
     with start_ffmpeg(*RAW, "-s", f"{WIDTH}x{HEIGHT}", "-r", "20", "-i", "-", *x264, "-") as ffmpeg:
         assert ffmpeg.stdin and ffmpeg.stdout
@@ -42,7 +44,7 @@ def encode(pictures: list[np.ndarray]) -> bytes:
 
 
 def decode(video: bytes, count: int) -> np.ndarray:
-    """Raises ValueError unless the video has that many pictures."""
+    """Return the pictures in a stream. It raises ValueError unless there are `count` of them."""
     with start_ffmpeg("-f", "h264", "-threads", "1", "-i", "-", "-frames:v", str(count), *RAW, "-") as ffmpeg:
         pixels, _ = ffmpeg.communicate(video)
     return np.frombuffer(pixels, np.uint8).reshape(count, HEIGHT, WIDTH)

@@ -42,12 +42,16 @@ READ_ERRORS = (ValueError, KeyError, TypeError, IndexError, EOFError, tarfile.Ta
 
 
 class Part(NamedTuple):
+    """Four seconds of a recording. Each field has a row for each step."""
+
     steps: np.ndarray  # of STEP
     observations: np.ndarray
     pictures: np.ndarray | None
 
 
 class Mark(NamedTuple):
+    """A moment that the viewer's timeline shows."""
+
     step: int
     kind: str  # "crash" or "close call"
     score: int
@@ -91,7 +95,7 @@ class Writer:
 
 
 def _summarise(table: np.ndarray) -> dict[str, Any]:
-    """All that the timeline needs, so that opening a recording unpacks no part."""
+    """Return all that the timeline needs of a part, so that opening a recording unpacks none."""
     ends = table[np.append(np.diff(table["game"]) != 0, True)]
     risky = table["acted"] & (-table["values"][np.arange(len(table)), table["action"]] > CLOSE_CALL_RISK)
     return {
@@ -136,7 +140,7 @@ class Recording:
         return self.steps()
 
     def steps(self, start: int = 0, stop: int | None = None, pictures: bool = True) -> Iterator[Step]:
-        """The steps from `start` up to `stop`, counted as in a slice. Leaving out the pictures is much quicker."""
+        """Yield the steps from `start` up to `stop`, counted as in a slice. It is much quicker without pictures."""
         wanted = range(len(self))[start:stop]
         for number in parts_of(wanted):
             part = self.part(number, pictures)
@@ -146,6 +150,7 @@ class Recording:
                     yield Step(*row.item(), part.observations[index], picture)  # type: ignore[call-arg]
 
     def part(self, number: int, pictures: bool = True) -> Part:
+        """Unpack the part with this number."""
         content = io.BytesIO(self._read(*self._parts[number]))
         try:
             with np.load(content, allow_pickle=False) as arrays:
@@ -162,6 +167,7 @@ class Recording:
             return file.read(size)
 
     def _index(self, members: list[tarfile.TarInfo]) -> None:
+        """Read the header, the model and each part's summary, and note what is missing."""
         if members[0].name != HEADER:
             raise ValueError(members[0].name)
         self.header = json.loads(self._read(members[0].offset_data, members[0].size))
@@ -205,11 +211,12 @@ def is_recording(path: Path) -> bool:
 
 
 def parts_of(steps: range) -> range:
+    """Return the numbers of the parts that hold these steps."""
     return range(steps.start // PART_STEPS, (steps.stop - 1) // PART_STEPS + 1) if steps else range(0)
 
 
 def _one_mark_an_event(marks: list[Mark]) -> list[Mark]:
-    """Risky steps within a second of one another are one close call, and those that lead to a crash are none."""
+    """Merge risky steps within a second of one another into one close call, and drop those before a crash."""
     return [
         mark
         for mark, following in zip(marks, [*marks[1:], None], strict=False)

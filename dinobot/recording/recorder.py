@@ -1,4 +1,4 @@
-"""Onlookers that keep a game's steps. They do their work off the control loop, and never stop the game."""
+"""Keeping a game's steps. The work is done off the control loop, and never stops the game."""
 
 import time
 from collections import deque
@@ -51,6 +51,7 @@ class Recorder:
             self._writer.close(finished=not self.failure)
 
     def _hand_over(self) -> None:
+        """Give the steps that have gathered to the writing thread."""
         with uninterrupted():
             if self._steps:
                 self._waiting.append(self._pool.submit(self._write, self._steps))
@@ -89,6 +90,7 @@ class CrashKeeper:
             self._pool.shutdown()
 
     def _keep(self, steps: list[Step]) -> None:
+        """Write one crash's recording, and remove the oldest ones beyond the folder's limit."""
         folder = data_folder() / "crashes"
         path = folder / f"crash-{time.strftime('%Y%m%d-%H%M%S')}-at-{steps[-1].score}.dino"
         try:

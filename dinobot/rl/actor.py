@@ -1,4 +1,4 @@
-"""Acting: playing games with a snapshot of the weights, apart from learning."""
+"""The actor: ε-greedy play in many games at once, with a snapshot of the weights."""
 
 from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
@@ -12,6 +12,8 @@ from dinobot.rl.settings import Settings
 
 
 class Experience(NamedTuple):
+    """What one round of play gives."""
+
     round: Round
     scores: np.ndarray  # of the games that ended in it
     unfinished: float  # the total score of the others
@@ -35,11 +37,16 @@ def _read(info: dict[str, Any], key: str, default: Any) -> Any:
 def act(
     games: VectorEnv, model: Model, settings: Settings, seed: int, search: Search | None = None
 ) -> Generator[Experience, None, None]:
-    """Yield round after round.
+    """Play for ever, and yield the experience of each round.
 
-    The games' info may have `score`, `action_mask` (the legal actions), `sign` (-1 where the other side
-    moves next) and `forced_action` (an action to explore in place of the chosen one, or -1).
-    A `search` decides in the model's place, and its values are kept to be learned.
+    Each game keeps its own ε, from `explore_most` down to `explore_least`, as in Ape-X. The games' info may have:
+
+    `score`: the game's score, for the metrics.
+    `action_mask`: the legal actions.
+    `sign`: -1 where the other side moves next.
+    `forced_action`: an action to take in place of the chosen one, or -1.
+
+    If there is a `search`, it decides in the model's place, and its values are kept to be learned.
     """
     if games.metadata["autoreset_mode"] != AutoresetMode.NEXT_STEP:
         raise ValueError("The actor needs games that restart at the next step: AutoresetMode.NEXT_STEP.")
@@ -55,6 +62,7 @@ def act(
         forced_actions = _read(info, "forced_action", -1)
         actions = np.where(forced_actions < 0, chosen, forced_actions)
         explorers = np.flatnonzero(rng.random(games.num_envs) < explore)
+        # Adding the mask to random numbers below 1 makes the largest one a random legal action.
         actions[explorers] = (rng.random(legal[explorers].shape) + legal[explorers]).argmax(1)
         frames, explored, expected = observations[:, -1], actions != chosen, values[each, actions]
         searched = values if search else None
@@ -63,6 +71,7 @@ def act(
         next_legal = _read(info, "action_mask", all_legal)
         chosen, values = search() if search else model.decide(observations, next_legal)
         discounts = settings.discount * _read(info, "sign", 1) * ~terminated
+        # The TD error δ = r + γ Q(s', a') - Q(s, a) is the new transition's first priority.
         errors = rewards + discounts * values[each, chosen] - expected
         errors[np.isnan(errors)] = 0  # a search leaves some values out
         over = terminated | truncated

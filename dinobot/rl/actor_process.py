@@ -43,6 +43,7 @@ def act_in_process(
 def _act(
     make_game: Callable[[], gym.Env], model: Model, settings: Settings, seed: int, rounds: multiprocessing.Queue
 ) -> None:
+    """Play in the child process, and put each round into the queue. An error is put there as its message."""
     follow_parent()
     torch.set_num_threads(1)
     try:

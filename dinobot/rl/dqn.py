@@ -1,4 +1,4 @@
-"""Learning: the DQN update."""
+"""The learner: the DQN update."""
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ RANKING_SCALE = 2.0  # of the softmax by which actions are ranked
 
 
 def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.Optimizer]:
+    """Return AdamW for all the weights, or Muon for the body's matrices and AdamW for the rest."""
     matrices = [weight for weight in network.body.parameters() if weight.ndim == 2 and settings.optimiser == "muon"]
     rest = [weight for weight in network.parameters() if not any(weight is matrix for matrix in matrices)]
     decay = settings.weight_decay

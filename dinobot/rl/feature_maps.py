@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 
 
 def feature_maps(model: Model, observations: np.ndarray) -> list[np.ndarray]:
-    """For each convolution: observations x maps x height x width."""
+    """Return the output of each convolution: observations x maps x height x width."""
     with torch.inference_mode():
         inputs = torch.from_numpy(observations).to(model.network.head.weight.device)
         return [maps.cpu().numpy() for maps in model.network.body.feature_maps(inputs)]
 
 
 def find_empty(model: Model, observations: Iterable[np.ndarray]) -> list[np.ndarray]:
-    """For each convolution, which maps are zero for all these observations."""
+    """Return, for each convolution, the mask of the maps that are zero for all these observations."""
     remaining, peaks = iter(observations), []
     while batch := list(islice(remaining, 512)):
         peaks.append([maps.max(axis=(0, 2, 3)) for maps in feature_maps(model, np.array(batch))])
@@ -30,6 +30,7 @@ def find_empty(model: Model, observations: Iterable[np.ndarray]) -> list[np.ndar
 
 
 def draw_tiles(axes: "Axes", maps: np.ndarray, dead: np.ndarray, across: int) -> None:
+    """Draw one observation's maps side by side, with the dead ones in red."""
     from matplotlib.patches import Rectangle
 
     count, height, width = maps.shape

@@ -1,4 +1,4 @@
-"""A world small enough to list, and its exact solution."""
+"""A Markov decision process that is small enough to list, and its exact solution."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from dinobot.runtime.compiled import jit
 
 
 class FiniteMDP(NamedTuple):
-    """An episode starts in state 0. Each action has a few outcomes, which are equally likely."""
+    """An MDP as tables. An episode starts in state 0. Each action has a few outcomes, which are equally likely."""
 
     successors: np.ndarray  # states x actions x outcomes
     events: np.ndarray  # the same shape: the kind of thing that happens
@@ -22,7 +22,7 @@ class FiniteMDP(NamedTuple):
     def step(
         self, states: np.ndarray, actions: np.ndarray, number: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The events and the next states, for the step with this number, counted from 1."""
+        """Return the events and the next states, for the step with this number, counted from 1."""
         where = states, actions, rng.integers(self.successors.shape[2], size=len(states))
         reached = self.successors[where]
         return self.events[where], self.struck[reached] if number == self.strike else reached
@@ -30,7 +30,7 @@ class FiniteMDP(NamedTuple):
 
 @jit
 def solve(world: FiniteMDP, discount: float) -> np.ndarray:
-    """The true Q-values, states x actions, if the clock never strikes. Value iteration."""
+    """Return the true Q-values, states x actions, by value iteration. It takes the clock never to strike."""
     states, actions, outcomes = world.successors.shape
     values, best = np.zeros((states, actions)), np.zeros(states)
     change = 1.0

@@ -24,6 +24,8 @@ REMEDY = "Pass a model file or a run folder made by `dinobot train`."
 
 @dataclass
 class Model:
+    """A Q-network for a task, and the settings that are needed to read its outputs."""
+
     task: Task
     network: QNetwork
     width: int
@@ -34,6 +36,7 @@ class Model:
 
     @classmethod
     def untrained(cls, task: Task, settings: Settings, seed: int) -> "Model":
+        """Return a model with random weights."""
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             network = QNetwork(task, settings.width, settings.dueling)
@@ -49,7 +52,10 @@ class Model:
         return dataclasses.replace(self, network=copy.deepcopy(self.network))
 
     def to_values(self, outputs: Tensor) -> Tensor:
-        """Q-values. Under cross-entropy an output is the logit of a value's place in the game's range."""
+        """Return the Q-values for these outputs.
+
+        Under cross-entropy an output is the logit of a value's place in the task's range of values.
+        """
         if self.loss == "huber":
             return outputs
         low, high = self.task.value_range
@@ -57,7 +63,7 @@ class Model:
         return high - (high - low) * torch.sigmoid(-outputs)
 
     def decide(self, observations: np.ndarray, legal: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The actions for a batch of observations, and the Q-values of all actions."""
+        """Return the greedy actions for a batch of observations, and the Q-values of all actions (batch x actions)."""
         if observations.shape[1:] != self.task.shape:
             raise DinobotError(
                 f"This model takes a batch of {self.task.shape} arrays, not an array of {observations.shape}. "
@@ -73,9 +79,11 @@ class Model:
         return preference.argmax(1), values
 
     def act(self, observations: np.ndarray, legal: np.ndarray | None = None) -> np.ndarray:
+        """Return the greedy actions alone."""
         return self.decide(observations, legal)[0]
 
     def to_bytes(self) -> bytes:
+        """Return the content of the model's file."""
         header = {
             "task": self.task.describe(),
             "width": self.width,
@@ -88,12 +96,13 @@ class Model:
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str, tasks: Sequence[Task]) -> "Model":
-        """The model in a file's content, which must be for one of these tasks of a game."""
+        """Return the model in a file's content, which must be for one of these tasks."""
         with unpacked(content, name, tasks) as parts:
             return cls.from_parts(*parts)
 
     @classmethod
     def from_parts(cls, task: Task, arrays: tensorfile.Arrays, header: dict[str, Any]) -> "Model":
+        """Return the model that an unpacked file describes."""
         with torch.device("meta"):  # nothing is allocated on the header's word
             network = QNetwork(task, header["width"], header["dueling"])
         network.load_state_dict({key: torch.tensor(array).float() for key, array in arrays.items()}, assign=True)
@@ -101,6 +110,7 @@ class Model:
 
 
 def read_model(path: Path) -> bytes:
+    """Return the content of a model file, after checking that it is there and of a plausible size."""
     if not path.is_file():
         raise DinobotError(f"There is no model at {path}. {REMEDY}")
     if path.stat().st_size > MAX_BYTES:
@@ -109,6 +119,7 @@ def read_model(path: Path) -> bytes:
 
 
 def _find_task(header: dict[str, Any], tasks: Sequence[Task], name: str) -> Task:
+    """Return the task that a file's header names, or refuse the file."""
     game, observation = header["task"]["game"], header["task"]["observation"]
     if task := next((task for task in tasks if (task.game, task.observation) == (game, observation)), None):
         return task
@@ -120,7 +131,7 @@ def _find_task(header: dict[str, Any], tasks: Sequence[Task], name: str) -> Task
 
 @contextmanager
 def unpacked(content: bytes, name: str, tasks: Sequence[Task]) -> Iterator[tuple[Task, tensorfile.Arrays, dict]]:
-    """A file's task, arrays and header, to build a model from. The file is whole, but its contents may not fit."""
+    """Yield a file's task, arrays and header. If no model can be built from them, that becomes a DinobotError."""
     arrays, header = tensorfile.unpack("model", content, name, REMEDY)
     try:
         yield _find_task(header, tasks, name), arrays, header
@@ -129,9 +140,10 @@ def unpacked(content: bytes, name: str, tasks: Sequence[Task]) -> Iterator[tuple
 
 
 def weights_of(network: QNetwork) -> tensorfile.Arrays:
+    """Return a network's weights as NumPy arrays, by name."""
     return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
 
 
 def tensors_under(arrays: tensorfile.Arrays, prefix: str) -> dict[str, Tensor]:
-    """Those whose names start with this, by the rest of their names."""
+    """Return the arrays whose names start with this prefix, as tensors, by the rest of their names."""
     return {name.removeprefix(prefix): torch.tensor(arrays[name]) for name in arrays if name.startswith(prefix)}

@@ -1,4 +1,4 @@
-"""The Q-networks."""
+"""The Q-network, and the bodies that suit more than one game."""
 
 from itertools import pairwise
 
@@ -45,6 +45,7 @@ class Atari(nn.Module):
 
 
 def signed_planes(observations: Tensor) -> Tensor:
+    """Return the one frame of each observation as floats, where the byte 255 means -1."""
     signed = observations[:, 0].to(torch.int8)
     return signed.to(torch.float32, memory_format=torch.channels_last)
 
@@ -77,7 +78,11 @@ class Stack(nn.Module):
 
 
 class QNetwork(nn.Module):
-    """Observations to one output an action. Higher is better; `Model.to_values` gives their meaning."""
+    """Maps observations to one output for each action. Higher is better; `Model.to_values` gives their meaning.
+
+    The task supplies the body. A body has the attribute `features`, and gives that many numbers to the head. It may
+    append one more for each action, which is added to that action's output.
+    """
 
     def __init__(self, task: Task, width: int, dueling: bool) -> None:
         super().__init__()
@@ -97,6 +102,7 @@ class QNetwork(nn.Module):
         return self._from_features(features)
 
     def _from_features(self, features: Tensor) -> Tensor:
+        """Apply the head. A dueling one gives Q(s, a) = V(s) + A(s, a) - mean_a A(s, a)."""
         outputs = self.head(features)
         if not self.dueling:
             return outputs

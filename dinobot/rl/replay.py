@@ -12,7 +12,7 @@ MIN_ERROR = 1e-4  # so that every transition keeps some chance of being replayed
 
 
 class Round(NamedTuple):
-    """One step of every game. Each field has a row a game."""
+    """One step of every game. Each field has a row for each game."""
 
     frames: np.ndarray  # the newest frame of the observation acted on
     legal: np.ndarray  # the actions allowed there
@@ -26,6 +26,8 @@ class Round(NamedTuple):
 
 
 class Batch(NamedTuple):
+    """Sampled n-step transitions. Each field has a row for each transition."""
+
     slots: np.ndarray
     probability_ratios: np.ndarray  # the chance of drawing each, relative to a uniform draw
     observations: np.ndarray
@@ -59,7 +61,7 @@ class ReplayBuffer:
         self.rounds = 0
 
     def __len__(self) -> int:
-        """Roughly how many transitions can be drawn."""
+        """Return roughly how many transitions can be drawn."""
         return max(min(self.rounds, self.length) - self.n_step, 0) * self.games if self.tree[1] else 0
 
     @property
@@ -68,6 +70,7 @@ class ReplayBuffer:
         return (self.rounds - self.n_step) * self.games
 
     def add(self, new: Round) -> None:
+        """Store a round. Its transitions can be drawn once the n steps after them are there too."""
         here = self._round(self.rounds)
         self.frames[here], self.legal[here] = new.frames.reshape(self.games, -1), new.legal
         if new.searched is not None:
@@ -88,6 +91,7 @@ class ReplayBuffer:
         self.rounds += 1
 
     def sample(self, count: int, rng: np.random.Generator) -> Batch:
+        """Draw transitions in proportion to their priorities, one from each of `count` equal slices of the total."""
         slots = _draw(self.tree, (np.arange(count) + rng.random(count)) / count)
         probability_ratios = self.tree[slots + len(self.tree) // 2] * len(self) / self.tree[1]
         rewards, discounts, ends = _follow(self.slots, slots, self.games, self.n_step)
@@ -97,20 +101,23 @@ class ReplayBuffer:
         return Batch(slots, probability_ratios, before, actions, rewards, discounts, after, self.legal[ends], *searched)
 
     def update(self, slots: np.ndarray, errors: np.ndarray) -> None:
-        """Take note of the errors of a batch, before any further round is added."""
+        """Set a batch's priorities from its new TD errors. Call this before any further round is added."""
         _set_leaves(self.tree, slots, self._to_priorities(errors))
 
     def _round(self, number: int) -> slice:
+        """Return the slots of the round with this number."""
         first = number % self.length * self.games
         return slice(first, first + self.games)
 
     def _to_priorities(self, errors: np.ndarray) -> np.ndarray:
+        """Return the priorities for TD errors δ: p = (|δ| + ε)^α."""
         return (np.abs(errors, dtype=np.float64) + MIN_ERROR) ** self.priority
 
     def _set_priorities(self, slots: slice, priorities: np.ndarray) -> None:
         _set_leaves(self.tree, np.arange(slots.start, slots.stop), priorities)
 
     def _stack(self, slots: np.ndarray) -> np.ndarray:
+        """Return the observations at these slots, each stacked from its frames."""
         history = _history(self.slots, slots, self.games, self.task.shape[0])
         return self.frames.take(history, axis=0).reshape(len(slots), *self.task.shape)
 
@@ -119,7 +126,7 @@ Symmetries = tuple[np.ndarray, np.ndarray]  # for each: where every cell of a pl
 
 
 def augmented(batch: Batch, symmetries: Symmetries, rng: np.random.Generator) -> Batch:
-    """The batch with each transition's first observation turned at random. Its target stays what it was."""
+    """Return the batch with a random symmetry applied to each first observation and its actions. The targets stay."""
     cells, actions = symmetries
     ways = rng.integers(len(cells), size=len(batch.slots))
     planes = batch.observations.reshape(len(ways), -1, cells.shape[1])
@@ -132,6 +139,7 @@ def augmented(batch: Batch, symmetries: Symmetries, rng: np.random.Generator) ->
 
 @jit
 def _set_leaves(tree: np.ndarray, slots: np.ndarray, priorities: np.ndarray) -> None:
+    """Set priorities in the sum tree, in which each node holds the sum of its two children."""
     for index in range(len(slots)):
         node = slots[index] + len(tree) // 2
         if tree[node] != priorities[index]:
@@ -143,6 +151,7 @@ def _set_leaves(tree: np.ndarray, slots: np.ndarray, priorities: np.ndarray) -> 
 
 @jit
 def _draw(tree: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    """Return the slot at which each fraction of the total priority is reached, by walking down the sum tree."""
     slots = np.empty(len(fractions), np.int64)
     for index in range(len(fractions)):
         node, mass = 1, fractions[index] * tree[1]
@@ -158,6 +167,7 @@ def _draw(tree: np.ndarray, fractions: np.ndarray) -> np.ndarray:
 
 @jit
 def _follow(table: np.ndarray, slots: np.ndarray, games: int, n_step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each slot's n-step return, the product of its discounts, and the slot where it ends."""
     rewards, discounts, ends = np.zeros(len(slots), np.float32), np.ones(len(slots), np.float32), slots.copy()
     for index in range(len(slots)):
         for _ in range(n_step):
@@ -172,7 +182,7 @@ def _follow(table: np.ndarray, slots: np.ndarray, games: int, n_step: int) -> tu
 
 @jit
 def _history(table: np.ndarray, slots: np.ndarray, games: int, frames: int) -> np.ndarray:
-    """The slots of each observation's frames. A game's first frame stands in for those before it."""
+    """Return the slots of each observation's frames. A game's first frame stands in for those before it."""
     history = np.empty((len(slots), frames), np.int64)
     for index in range(len(slots)):
         slot = slots[index]

@@ -14,6 +14,7 @@ from dinobot.runtime.errors import DinobotError
 
 
 def plain_name(typed: str) -> str:
+    """Return a setting's name as the code spells it, whatever its letter case, and with `_` for `-`."""
     return typed.strip().lower().replace("-", "_")
 
 
@@ -61,7 +62,7 @@ def setting(
 
 @dataclass(frozen=True)
 class Tunable:
-    """Fields made by `setting`, which are checked, and can be changed by name."""
+    """The base of all settings. Its fields are made by `setting`; they are checked, and can be changed by name."""
 
     def __post_init__(self) -> None:
         for entry in dataclasses.fields(self):
@@ -80,7 +81,7 @@ class Tunable:
             yield f"{entry.name}={getattr(self, entry.name)}{f' ({others})' * bool(others)}: {facts['help']}{choices}"
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A copy with some settings changed. Values may be text; letter case and `-` for `_` do not matter."""
+        """Return a copy with some settings changed. Values may be text; letter case and `-` for `_` do not matter."""
         entries = {entry.name: entry for entry in dataclasses.fields(self)}
         values = {}
         for name, value in by_name(changes.items()).items():
@@ -96,6 +97,8 @@ class Tunable:
 
 @dataclass(frozen=True)
 class Settings(Tunable):
+    """The settings of the DQN."""
+
     observation: str = setting("", "what the network sees, which also picks the network")
     games: int = setting(1024, "games that are played at once; a round is one step of each", 1, 16_384, sb3="n_envs")
     updates: int = setting(1, "gradient steps in each round", 1, 64, sb3="gradient_steps")
@@ -163,6 +166,8 @@ class Settings(Tunable):
 
 @dataclass(frozen=True)
 class TableSettings(Tunable):
+    """The settings of tabular Q-learning."""
+
     observation: str = setting("state", "what the table is indexed by", choices=("state",))
     learning_rate: float = setting(0.9, "how far an entry moves towards its target", 1e-7, symbol="α")
     discount: float = setting(0.95, "the discount factor for each step", 0, 0.999, symbol="γ", sb3="gamma")
@@ -173,6 +178,7 @@ class TableSettings(Tunable):
     check_steps: int = setting(20_000, "most steps between two checks of the model", 100, 10**9)
 
     def random_chance(self, episode: int) -> float:
+        """Return ε in this episode."""
         return min(self.explore / math.log(episode + 2), 1.0)
 
 
@@ -184,7 +190,7 @@ def _other_names(entry: dataclasses.Field) -> set[str]:
 
 
 def _convert(entry: dataclasses.Field, value: Any) -> Any:
-    """The value in the setting's type. What does not convert is left for `_check` to name."""
+    """Return the value in the setting's type. What does not convert is left for `_check` to name."""
     text = str(value).strip().lower()
     if entry.type is str:
         return text
@@ -198,6 +204,7 @@ def _convert(entry: dataclasses.Field, value: Any) -> Any:
 
 
 def _check(entry: dataclasses.Field, value: Any) -> None:
+    """Refuse a value that is outside the setting's range or choices."""
     low, high, choices = (entry.metadata[key] for key in ("low", "high", "choices"))
     if entry.type is str:
         fits, wanted = value in choices or not choices, " or ".join(choices)  # the game checks the others

@@ -1,4 +1,4 @@
-"""Tabular Q-learning, for any world that can be listed."""
+"""Tabular Q-learning, for any finite MDP."""
 
 import math
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ class EpisodeSettings(NamedTuple):
 
 
 class QTableTrainer:
-    """A round is one episode. `event_counts` counts each kind of event, before the clock strikes and after."""
+    """Q-learning, in rounds of one episode. `event_counts` counts each event, before the clock strikes and after."""
 
     def __init__(
         self, table: QTable, world: FiniteMDP, settings: TableSettings, seed: int, event_counts: np.ndarray
@@ -38,6 +38,7 @@ class QTableTrainer:
         self._play(self.world._replace(length=0))
 
     def advance(self, progress: float) -> None:
+        """Play and learn for one episode."""
         self._play(self.world)
 
     def _play(self, world: FiniteMDP) -> None:
@@ -73,6 +74,7 @@ def _episode(
     rng: Record,
     event_counts: np.ndarray,
 ) -> None:
+    """Play one episode, learning after every step, and then backwards through it if the settings say so."""
     state, steps = 0, []
     for number in range(1, world.length + 1):
         row = world.rows[state]
@@ -91,6 +93,7 @@ def _episode(
 
 @jit
 def _choose_action(values: np.ndarray, settings: EpisodeSettings, rng: Record) -> int:
+    """Return a random action with the chance ε, and otherwise the best one under Gaussian noise."""
     if chance(rng, settings.random_chance):
         return integer(rng, 0, len(values) - 1)
     best, most = 0, -math.inf
@@ -103,6 +106,7 @@ def _choose_action(values: np.ndarray, settings: EpisodeSettings, rng: Record) -
 
 @jit
 def _learn(values: np.ndarray, step: tuple[int, int, float, int], settings: EpisodeSettings) -> None:
+    """Apply the Q-learning update: Q(s, a) ← Q(s, a) + α (r + γ max_a' Q(s', a') - Q(s, a))."""
     row, action, reward, next_row = step
     target = reward + settings.discount * values[next_row].max()
     values[row, action] += settings.learning_rate * (target - values[row, action])

@@ -22,13 +22,14 @@ def _checksum(arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> st
 
 
 def pack(kind: str, arrays: Arrays, header: Mapping[str, Any]) -> bytes:
+    """Return the content of a file of this kind, with these arrays and this header."""
     arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
     content = {"kind": kind, "format": FORMAT, "header": header, "sha256": _checksum(arrays, header)}
     return safetensors.numpy.save(arrays, metadata={"dinobot": json.dumps(content)})
 
 
 def unpack(kind: str, content: bytes, name: str, remedy: str) -> tuple[Arrays, dict[str, Any]]:
-    """The arrays and the header. `name` and `remedy` go into the message if the content is not what it should be."""
+    """Return a file's arrays and header. `name` and `remedy` go into the message if the content is not right."""
     damaged = DinobotError(f"{name} is damaged, or is not a dinobot {kind}. {remedy}")
     try:
         arrays = safetensors.numpy.load(content)

@@ -17,6 +17,7 @@ from dinobot.runtime.errors import DinobotError
 
 
 def find_device(name: str | torch.device) -> torch.device:
+    """Return the torch device with this name, or refuse one that is not there."""
     try:
         device = torch.device(str(name).lower())
     except RuntimeError:
@@ -30,7 +31,7 @@ def find_device(name: str | torch.device) -> torch.device:
 
 
 class DQNTrainer:
-    """In each round the actor steps every game while the learner updates, so that two cores have work.
+    """Trains a DQN. In each round the actor steps every game while the learner updates, so two cores have work.
 
     They meet only between rounds. So a seed and a number of steps give the same model with one thread or two.
     """
@@ -87,9 +88,11 @@ class DQNTrainer:
             self._rounds.close()
 
     def model(self) -> Model:
+        """Return the model that would be saved now: the averaged network."""
         return self.learner.average
 
     def metrics(self) -> dict[str, Any]:
+        """Return the learner's figures for a check."""
         return {
             "updates": self.learner.updates,
             "loss": float(np.mean(self._losses)) if self._losses else None,
@@ -115,5 +118,6 @@ class DQNTrainer:
 
     @torch.no_grad()
     def _share_weights(self) -> None:
+        """Copy the newest weights into the actor's snapshot."""
         for theirs, ours in zip(self._snapshot_weights, self._acting_weights(), strict=True):
             theirs.copy_(ours)

@@ -26,10 +26,10 @@ warnings.filterwarnings("ignore", r".*considered a subtype of Record\(random\[",
 
 @cache
 def cache_folder(package: Path) -> Path:
-    """Where a package's compiled code is kept.
+    """Return the folder for a package's compiled code.
 
-    Numba checks only the file that defines a function, and misses edits to what it calls. So the folder is named
-    after all the sources that the function can reach.
+    Numba checks only the file that defines a function, and misses edits to what it calls. So the folder is named after
+    all the sources in the function's package.
     """
     sources = [Path(__file__), *sorted(package.glob("*.py"))]
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
@@ -75,18 +75,18 @@ def jit(function: Function, **options: Any) -> Function:
 
 
 def lean_jit(function: Function) -> Function:
-    """For a function that makes no array. It skips counting references, which costs more than a game's rules do."""
+    """Compile a function that makes no array. It skips counting references, which costs more than a game's rules do."""
     return jit(function, _nrt=False)
 
 
 def new_compiled_rng(rng: np.random.Generator) -> Record:
-    """A record with nothing but random state."""
+    """Return a random number generator for compiled code, seeded from NumPy's. It is a record with a `random` field."""
     return rng.integers(2**64, size=1, dtype=np.uint64).view(COMPILED_RNG)[0]
 
 
 @jit
 def uniform(owner: Record, low: float, high: float) -> float:
-    """A number from `low` up to `high`, by SplitMix64 on the record's own `rng` field."""
+    """Draw a number from `low` up to `high`, by SplitMix64 on the record's own `random` field."""
     owner.random += np.uint64(0x9E3779B97F4A7C15)
     bits = owner.random
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -97,16 +97,18 @@ def uniform(owner: Record, low: float, high: float) -> float:
 
 @jit
 def integer(owner: Record, low: int, high: int) -> int:
-    """A whole number from `low` to `high`, both included."""
+    """Draw a whole number from `low` to `high`, both included."""
     return math.floor(uniform(owner, low, high + 1))
 
 
 @jit
 def chance(owner: Record, probability: float) -> bool:
+    """Return True with this probability."""
     return uniform(owner, 0.0, 1.0) < probability
 
 
 @jit
 def normal(owner: Record, deviation: float) -> float:
+    """Draw from a normal distribution with mean 0, by the Box-Muller transform."""
     radius = math.sqrt(-2 * math.log(1 - uniform(owner, 0.0, 1.0)))
     return deviation * radius * math.cos(uniform(owner, 0.0, 2 * math.pi))

@@ -38,17 +38,19 @@ say = output.say
 
 
 def command(*words: object) -> str:
-    """A command line that the user's shell reads back as these words."""
+    """Return a command line that the user's shell reads back as these words."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join([str(word) for word in words])
 
 
 def clock(seconds: float) -> str:
+    """Return a time as minutes and seconds, such as 1:30."""
     minutes, seconds = divmod(round(max(seconds, 0)), 60)
     return f"{minutes}:{seconds:02}"
 
 
 def counted(count: int, one: str, many: str = "") -> str:
+    """Return a count with its noun, such as "1 game" or "2 games"."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
@@ -70,6 +72,7 @@ class Status:
         self._live.stop()
 
     def show(self, describe: Callable[[], str]) -> None:
+        """Update the line if that is due. `describe` is called only then, so this is cheap in a hot loop."""
         if output.is_command and (now := time.monotonic()) >= self._next_at:
             self._next_at = now + self._gap_s
             if console.is_terminal:

@@ -50,7 +50,7 @@ def plain_errors() -> Iterator[None]:
 
 
 def need_extra(extra: str, purpose: str) -> None:
-    """Each extra is named after the module that it installs."""
+    """Refuse to go on without this optional dependency. Each extra is named after the module that it installs."""
     if not importlib.util.find_spec(extra):
         raise DinobotError(f'{purpose} needs the extra {extra}. In the clone, run: pip install ".[{extra}]"')
 

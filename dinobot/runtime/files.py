@@ -45,7 +45,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def data_folder() -> Path:
-    """Where files go that the user did not name."""
+    """Return the folder for files that the user did not name."""
     return Path(os.environ.get("DINOBOT_DATA") or platformdirs.user_data_path("dinobot", appauthor=False))
 
 

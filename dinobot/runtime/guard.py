@@ -18,8 +18,10 @@ from dinobot.runtime.processes import DETACHED
 
 
 class Guard:
+    """A scratch folder, and the watcher process that clears up after it."""
+
     def __init__(self, parent: str | None = None) -> None:
-        """The folder is made in `parent`, or else in the system's temporary folder."""
+        """Make the folder in `parent`, or else in the system's temporary folder."""
         self.folder = Path(tempfile.mkdtemp(prefix="dinobot-", dir=parent))
         self._watcher = subprocess.Popen(
             [sys.executable, "-m", __name__],
@@ -37,6 +39,7 @@ class Guard:
 
 
 def processes_in(folder: str) -> list[psutil.Process]:
+    """Return the processes that use this folder, and their descendants."""
     found = []
     for process in psutil.process_iter(["cmdline", "environ"]):
         words, variables = process.info["cmdline"] or (), process.info["environ"] or {}
@@ -47,6 +50,7 @@ def processes_in(folder: str) -> list[psutil.Process]:
 
 
 def _sweep(folder: str) -> None:
+    """End those processes, and remove the folder."""
     # Asking first lets Xvfb remove its socket.
     for stop in (psutil.Process.terminate, psutil.Process.kill):
         processes = processes_in(folder)

@@ -21,6 +21,7 @@ def catch_signals() -> None:
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Raise KeyboardInterrupt, or put the signal off if a module is being imported."""
     # An interrupted import leaves a library half loaded, and some then abort, or raise another error in its place.
     while frame:
         if frame.f_code.co_filename.startswith("<frozen importlib"):
@@ -30,7 +31,7 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def _raise_again(unraisable: Any) -> None:
-    """Python prints and drops an exception in a finaliser or in a callback from C, of which the compiler has many."""
+    """Send Ctrl-C again if it was lost. Python drops an exception in a finaliser or in a callback from C."""
     if isinstance(unraisable.exc_value, KeyboardInterrupt):
         _signal_soon(signal.SIGTERM)
     else:

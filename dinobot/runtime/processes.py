@@ -15,7 +15,7 @@ DETACHED: dict[str, Any] = {"start_new_session": True, "creationflags": 0x080002
 
 
 def follow_parent() -> None:
-    """In a child of `multiprocessing`: leave Ctrl-C to the parent, end in order when it says so, and die with it."""
+    """Make a child of `multiprocessing` leave Ctrl-C to its parent, end in order when told to, and die with it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)
     threading.Thread(target=_end_with_parent, daemon=True).start()

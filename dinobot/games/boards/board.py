@@ -12,6 +12,8 @@ from dinobot.runtime.compiled import new_compiled_rng
 
 @dataclass(frozen=True)
 class Board:
+    """A game's size, names and colours, and the conversions between its bitboards and arrays."""
+
     name: str
     game: int
     rows: int
@@ -27,29 +29,30 @@ class Board:
         return tuple(column + row for row in self.row_names or [""] for column in self.column_names)
 
     def start(self, count: int = 1) -> np.ndarray:
+        """Return so many copies of the starting position."""
         return self.openings(np.zeros(count, np.int64), np.random.default_rng(0))
 
     def openings(self, moves: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Unfinished positions, after so many random moves each."""
+        """Return unfinished positions, each after its number of random moves."""
         positions = np.zeros(len(moves), POSITION)
         open_randomly(positions, self.game, np.arange(len(moves)), moves, new_compiled_rng(rng))
         return positions
 
     def legal(self, positions: np.ndarray) -> np.ndarray:
-        """For each position, a mask of the actions."""
+        """Return the mask of legal actions: positions x actions."""
         return _unpack(positions["legal"])[..., : len(self.moves)].view(bool)
 
     def cells(self, bits: np.ndarray) -> np.ndarray:
-        """Bitboards as rows and columns of 0 and 1."""
+        """Return bitboards as rows and columns of 0 and 1."""
         return _unpack(bits).reshape(*bits.shape, 8, 8)[..., : self.rows, : self.columns]
 
     def owners(self, positions: np.ndarray) -> np.ndarray:
-        """For each cell, the side that has a disc there, or -1."""
+        """Return the side that has a disc in each cell, or -1: positions x rows x columns."""
         sides = positions["side"].astype(int)[:, None, None]
         return self.cells(positions["mine"]) * (sides + 1) + self.cells(positions["theirs"]) * (2 - sides) - 1
 
     def move_cells(self, position: np.ndarray) -> dict[int, tuple[int, int]]:
-        """The row and column where each legal action puts a disc, in a position (an array of one)."""
+        """Return the row and column where each legal action puts a disc, in one position (an array of one)."""
         free = (self.owners(position)[0] < 0).sum(0).tolist()
         actions = np.flatnonzero(self.legal(position)).tolist()
         return {action: divmod(action, 8) if self.row_names else (free[action] - 1, action) for action in actions}

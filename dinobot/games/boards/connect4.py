@@ -9,17 +9,19 @@ TOP_ROW, LEFT_COLUMN = Bits(0x7F), Bits(0x010101010101)
 
 @lean_jit
 def open_columns(taken: Bits) -> Bits:
+    """Return a bit for each column that is not full."""
     return TOP_ROW & ~taken
 
 
 @lean_jit
 def landing(taken: Bits, column: int) -> Bits:
-    """The cell where a disc dropped into this column comes to rest."""
+    """Return the cell where a disc dropped into this column comes to rest."""
     return bit(8 * (ROWS - 1 - count(taken & (LEFT_COLUMN << Bits(column)))) + column)
 
 
 @lean_jit
 def has_four(discs: Bits) -> bool:
+    """Whether four of these discs are in a line. Shifts of 1, 7, 8 and 9 bits are the four directions."""
     fours = NONE
     for step in (1, 7, 8, 9):
         pairs = discs & (discs >> Bits(step))

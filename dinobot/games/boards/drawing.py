@@ -13,6 +13,7 @@ CELL, FINE = 48, 3  # pixels; discs are drawn FINE times as large, and shrunk to
 
 
 def sketch(board: Board, position: np.ndarray, marks: str = LETTERS, newest: tuple[int, int] | None = None) -> Text:
+    """Return the board as coloured text, with the newest disc in brackets."""
     owners, open_cells = board.owners(position)[0], board.move_cells(position).values() if board.row_names else ()
     text = Text("  " + "".join(f" {name} " for name in board.column_names) + "\n")
     for row in range(board.rows):
@@ -28,6 +29,7 @@ def sketch(board: Board, position: np.ndarray, marks: str = LETTERS, newest: tup
 
 
 def picture(board: Board, position: np.ndarray) -> np.ndarray:
+    """Return the board as an RGB picture."""
     size = CELL * FINE
     image = Image.new("RGB", (board.columns * size, board.rows * size), board.colours[2])
     pen = ImageDraw.Draw(image, "RGBA")

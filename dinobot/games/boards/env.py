@@ -70,6 +70,7 @@ class BoardGames(BatchedEnv):
         return self.encoding.observe(self.board, positions), rewards, terminated, self._cut_off, info
 
     def _forced_actions(self) -> np.ndarray:
+        """Return a greedy move for the games where the greedy side is to move, and -1 for the others."""
         to_move = (self.positions["side"] == np.arange(self.num_envs) % 2) & (self.positions["legal"] != 0)
         rows, forced_actions = np.flatnonzero(self._lopsided & to_move), np.full(self.num_envs, -1)
         if len(rows := rows[self.np_random.random(len(rows)) < GREED]):
@@ -77,6 +78,7 @@ class BoardGames(BatchedEnv):
         return forced_actions
 
     def _restart(self, rows: np.ndarray) -> None:
+        """Start these games anew, from random openings."""
         while len(rows):
             moves = self.np_random.integers(self._opening + 1, size=len(rows))
             open_randomly(self.positions, self.board.game, rows, moves, self._compiled_rng)

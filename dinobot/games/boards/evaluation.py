@@ -60,6 +60,7 @@ class MatchReport(Result):
 
 
 def find_opponent(game: Game, player: SearchPlayer, against: str | PathLike[str] | Model) -> Opponent:
+    """Return the opponent that `against` names: a model's player, or a function that makes a simple one."""
     if isinstance(against, Model) and against.task.game == player.board.name:
         return replace(player, model=against)
     if not isinstance(against, str | PathLike):

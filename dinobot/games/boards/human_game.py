@@ -10,6 +10,8 @@ from dinobot.games.boards.position import leads, play_rows
 
 
 class Level(NamedTuple):
+    """How well the network plays: the size of its search, and how much it errs."""
+
     max_nodes: int
     noise: float  # added to the values of its moves, so that it errs
 
@@ -18,6 +20,8 @@ LEVELS = {1: Level(0, 0.5), 2: Level(0, 0.15), 3: Level(0, 0.0), 4: Level(60, 0.
 
 
 class HumanGame:
+    """The positions and moves of one game. `person` is the side that the person plays."""
+
     def __init__(self, player: SearchPlayer, person: int, level: Level, rng: np.random.Generator) -> None:
         self.board, self.person, self._player, self._rng = player.board, person, player, rng
         self.positions = [self.board.start()]  # each an array of one
@@ -51,11 +55,12 @@ class HumanGame:
         self.moves.append(action)
 
     def reply(self) -> None:
+        """Make the network's move. Gumbel noise makes that a draw from a softmax over the values."""
         values = self._player.values(self.now)[0]
         self.play(int(np.nanargmax(values + self._rng.gumbel(0, self._noise, len(values)))))
 
     def hint(self) -> np.ndarray:
-        """The values of the person's moves, as well as the model can tell them, whatever its level."""
+        """Return the values of the person's moves, as well as the model can tell them, whatever its level."""
         max_nodes = max(self._player.max_nodes, LEVELS[5].max_nodes) if self._player.can_search else 0
         return replace(self._player, max_nodes=max_nodes).values(self.now)[0]
 

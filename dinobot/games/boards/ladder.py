@@ -17,6 +17,7 @@ OPENING, BATCHES = 6, 8
 
 
 def in_percent(points: float, games: int) -> Rate:
+    """Return the points as a percentage of the games, with Wilson's bounds."""
     return Rate(*(100 * (bound or 0.0) for bound in share(points, games)))
 
 

@@ -37,7 +37,7 @@ def survey_and_draw(model: Model, out: Path, moves: str | None, steps: int, seed
 
 
 def self_play(player: SearchPlayer, count: int, rng: np.random.Generator) -> np.ndarray:
-    """So many positions from its games against itself, after four random moves."""
+    """Return so many positions from the player's games against itself, each after four random moves."""
     seen, positions = list[np.ndarray](), player.board.start(0)
     while sum(map(len, seen)) < count:
         if not len(positions):
@@ -49,7 +49,7 @@ def self_play(player: SearchPlayer, count: int, rng: np.random.Generator) -> np.
 
 
 def both_sides(player: SearchPlayer, position: np.ndarray) -> np.ndarray:
-    """The position (an array of one), and the next one of its game where the other side moves, if there is one."""
+    """Return the position (an array of one), and the next of its game where the other side moves, if any."""
     later = position.copy()
     while later["legal"][0] and later["side"] == position["side"]:
         play_rows(later, np.array([0]), player(later))
@@ -57,6 +57,7 @@ def both_sides(player: SearchPlayer, position: np.ndarray) -> np.ndarray:
 
 
 def draw_maps(path: Path, player: SearchPlayer, positions: np.ndarray, empty: list[np.ndarray], surveyed: int) -> None:
+    """Write the picture: for each position the board, the observation's planes and every convolution's maps."""
     board, observations, values = player.board, player.observe(positions), player.values(positions)
     layers, planes = feature_maps(player.model, observations), ENCODINGS[player.model.task.observation].planes
     heights = [3.4, 1.4, *(0.35 + 0.33 * -(-len(dead) // TILES_ACROSS) for dead in empty)]

@@ -19,7 +19,7 @@ MODEL_OPENING = 4  # two networks alone would play the same game every time
 
 @dataclass
 class MatchResult:
-    """Of the first player named."""
+    """The games of a match, from the side of the first player named."""
 
     leads: list[int] = field(default_factory=list)  # at the end of each game; in Othello, the margin in discs
 
@@ -46,7 +46,7 @@ class MatchResult:
 
 
 def elo(score: float | None) -> float | None:
-    """The difference in rating at which this share of the points is expected. A clean sweep has none."""
+    """Return the difference in Elo rating at which this share of the points is expected. A clean sweep has none."""
     return 400 * math.log10(score / (1 - score)) if score and score < 1 else None
 
 
@@ -62,13 +62,13 @@ def _different_positions(board: Board, wanted: int, moves: int, rng: np.random.G
 
 
 def paired_openings(board: Board, games: int, moves: int, rng: np.random.Generator) -> np.ndarray:
-    """A position for each game: each random opening twice running, and none again while there are new ones."""
+    """Return a position for each game: each random opening twice running, and none again while there are new ones."""
     pairs = math.ceil(games / 2)
     return np.repeat(np.resize(_different_positions(board, pairs, moves, rng), pairs), 2)[:games]
 
 
 def distinct_openings(board: Board, games: int, moves: int | None, rng: np.random.Generator) -> np.ndarray:
-    """Paired openings, none of which is repeated, since two models would only play the same games again.
+    """Return paired openings of which none is repeated, since two models would only play the same games again.
 
     Without a number of moves, they have as few as give enough positions, and at least four.
     """
@@ -105,6 +105,7 @@ def play_match(player: Player, opponent: Player, openings: np.ndarray, result: M
 
 
 def match(player: Player, opponent: Player, openings: np.ndarray) -> MatchResult:
+    """Play a whole match, and return its result."""
     result = MatchResult()
     for _ in play_match(player, opponent, openings, result):
         pass

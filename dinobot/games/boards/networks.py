@@ -1,4 +1,4 @@
-"""Network bodies for a small grid. An observation is one frame of planes, in which the byte 255 means -1."""
+"""The default network of the board games, and the task for each observation."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from dinobot.rl.task import Task
 
 
 class Convolution(nn.Module):
-    """It keeps the grid's size. Its weights are a matrix, which is what Muon takes."""
+    """A convolution that keeps the grid's size. Its weights are stored as a matrix, which is what Muon takes."""
 
     def __init__(self, inputs: int, maps: int, size: int, gain: float = 1.0) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class Lines(nn.Module):
         self.table = nn.Parameter(torch.zeros(3**size + 3 ** (size - 1), size, maps // 4))
 
     def forward(self, observations: Tensor) -> Tensor:
-        """From the first two planes, which are the two sides' discs, to observations x rows x columns x maps."""
+        """Look up every line of the two sides' discs, which are the first two planes: batch x rows x columns x maps."""
         digits, firsts, sources = (
             torch.as_tensor(array, device=self.table.device) for array in (self._digits, self._firsts, self._sources)
         )

@@ -24,6 +24,7 @@ MAY_BE_PONS = re.compile(rf"\s*(?:\d\d{SCORE}[\s,;]*|\d{{3,}}{SCORE}(?:[\s,;].*)
 
 
 def words_of(board: Board, text: str) -> list[str]:
+    """Split a line into moves, and into whatever else it holds."""
     text = text.lower()
     if text.strip(" \t\n,;") == "start":
         return []
@@ -31,7 +32,7 @@ def words_of(board: Board, text: str) -> list[str]:
 
 
 def why_not(board: Board, position: np.ndarray, word: str) -> str:
-    """Why this is no legal move in a position (an array of one), and what to do instead."""
+    """Say why this is no legal move in a position (an array of one), and what to do instead."""
     if not position["legal"][0]:
         return "the game is already over. Leave it out"
     legal = " ".join(np.compress(board.legal(position)[0], board.moves))
@@ -57,7 +58,7 @@ def _moves_in(board: Board, line: str, form: str | None, where: str) -> str:
 def read_games(
     board: Board, lines: Iterable[str], source: str, form: str | None = "moves"
 ) -> tuple[np.ndarray, list[int]]:
-    """The position after each line's moves, and those lines' numbers. Blank lines are passed over."""
+    """Return the position after each line's moves, and those lines' numbers. Blank lines are passed over."""
     if form is not None:
         form = one_of(f"format for {board.name} called", form, FORMATS if board.game == CONNECT4 else FORMATS[:1])
     actions = {name: action for action, name in enumerate(board.moves)} | {"pass": PASS}

@@ -30,24 +30,25 @@ MCTS_NODE = np.dtype(
 
 
 def random_player(rng: np.random.Generator) -> Player:
+    """Return a player that makes any legal move."""
     compiled_rng = new_compiled_rng(rng)
     return lambda positions: _random_bits(positions["legal"].copy(), compiled_rng)
 
 
 def greedy(rng: np.random.Generator) -> Player:
-    """Takes as many discs as it can, as a beginner does."""
+    """Return a player that takes as many discs as it can, as a beginner does."""
     compiled_rng = new_compiled_rng(rng)
     return lambda positions: _random_bits(_most_discs(positions), compiled_rng)
 
 
 def win_or_block(rng: np.random.Generator) -> Player:
-    """Wins at once if it can; else moves so that the reply cannot; else at random."""
+    """Return a player that wins at once if it can, else moves so that the reply cannot, and else moves at random."""
     compiled_rng = new_compiled_rng(rng)
     return lambda positions: _random_bits(_wins_or_blocks(positions), compiled_rng)
 
 
 def mcts(rollouts: int, rng: np.random.Generator) -> Player:
-    """UCT with one random game from each leaf. It also backs up proven results."""
+    """Return a Monte Carlo tree search player: UCT, with one random game from each leaf, and proven results."""
     compiled_rng = new_compiled_rng(rng)
     return lambda positions: np.array([_mcts(position, rollouts, compiled_rng) for position in positions], np.int64)
 
@@ -59,6 +60,7 @@ def _random_bits(choices: np.ndarray, rng: Record) -> np.ndarray:
 
 @jit
 def _most_discs(positions: np.ndarray) -> np.ndarray:
+    """Return, for each position, the moves that leave the mover with the most discs."""
     choices, after = np.zeros(len(positions), np.uint64), np.empty(1, POSITION)
     for index in range(len(positions)):
         legal, most = positions[index].legal, 0
@@ -73,6 +75,7 @@ def _most_discs(positions: np.ndarray) -> np.ndarray:
 
 @lean_jit
 def _winning_moves(position: Record, scratch: np.ndarray) -> Bits:
+    """Return the moves that win at once."""
     wins, legal = NONE, position.legal
     while legal:
         scratch[0] = position
@@ -85,6 +88,7 @@ def _winning_moves(position: Record, scratch: np.ndarray) -> Bits:
 
 @jit
 def _wins_or_blocks(positions: np.ndarray) -> np.ndarray:
+    """Return, for each position, the moves that win; else those that leave no winning reply; else all."""
     choices, after, scratch = np.empty(len(positions), np.uint64), np.empty(1, POSITION), np.empty(1, POSITION)
     for index in range(len(positions)):
         position = positions[index]
@@ -100,6 +104,7 @@ def _wins_or_blocks(positions: np.ndarray) -> np.ndarray:
 
 @jit
 def _mcts(root: Record, rollouts: int, rng: Record) -> int:
+    """Return the best move after so many rounds of selection, expansion, rollout and backup."""
     tree, scratch, size = np.zeros(rollouts + 1, MCTS_NODE), np.empty(1, POSITION), 1
     tree[0].untried, tree[0].result, tree[0].mover = root.legal, UNKNOWN, root.side
     for _ in range(rollouts):
@@ -129,6 +134,7 @@ def _mcts(root: Record, rollouts: int, rng: Record) -> int:
 
 @lean_jit
 def _add_child(tree: np.ndarray, parent: int, number: int, position: Record, rng: Record) -> None:
+    """Expand a node by one of its untried moves, and make that move in `position`."""
     new = tree[number]
     new.action, new.mover = random_bit(tree[parent].untried, rng), position.side
     new.parent, new.sibling = parent, tree[parent].child
@@ -140,7 +146,7 @@ def _add_child(tree: np.ndarray, parent: int, number: int, position: Record, rng
 
 @lean_jit
 def _best_child(tree: np.ndarray, parent: int, exploration: float) -> int:
-    """By its upper confidence bound; without exploration, by its proven result and then its visits."""
+    """Select a child by its upper confidence bound. Without exploration, select by proven result, then by visits."""
     best, most, number = 0, -math.inf, tree[parent].child
     while number:
         child = tree[number]
@@ -160,6 +166,7 @@ def _best_child(tree: np.ndarray, parent: int, exploration: float) -> int:
 
 @lean_jit
 def _prove(tree: np.ndarray, parent: int) -> None:
+    """Mark a node as proven, if one of its children is a proven win or all of them are proven."""
     first = number = tree[parent].child
     best, complete = -1, not tree[parent].untried
     while number:

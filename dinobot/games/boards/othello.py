@@ -10,7 +10,7 @@ INNER_COLUMNS = Bits(0x7E7E7E7E7E7E7E7E)
 
 @lean_jit
 def _runs(starts: Bits, theirs: Bits, step: Bits) -> tuple[Bits, Bits]:
-    """Their discs that follow on from `starts` without a gap, up the bits and down them."""
+    """Return the other side's discs that follow on from `starts` without a gap, up the bits and down them."""
     passable = theirs if step == 8 else theirs & INNER_COLUMNS  # a run must not wrap round the side
     up, down = (starts << step) & passable, (starts >> step) & passable
     for _ in range(5):
@@ -21,6 +21,7 @@ def _runs(starts: Bits, theirs: Bits, step: Bits) -> tuple[Bits, Bits]:
 
 @lean_jit
 def moves(mine: Bits, theirs: Bits) -> Bits:
+    """Return the cells where the owner of `mine` can play."""
     ends = NONE
     for step in (Bits(1), Bits(7), Bits(8), Bits(9)):
         up, down = _runs(mine, theirs, step)
@@ -30,6 +31,7 @@ def moves(mine: Bits, theirs: Bits) -> Bits:
 
 @lean_jit
 def flips(mine: Bits, theirs: Bits, cell: Bits) -> Bits:
+    """Return the discs that a move to this cell flips."""
     flipped = NONE
     for step in (Bits(1), Bits(7), Bits(8), Bits(9)):
         up, down = _runs(cell, theirs, step)

@@ -16,6 +16,8 @@ MAX_AT_ONCE, MAX_NODES = 512, 160_000  # of positions in a batch, and in all its
 
 @dataclass(frozen=True)
 class SearchPlayer:
+    """A model that plays a board game, with a search of `max_nodes` positions a move or with none."""
+
     model: Model
     max_nodes: int = 0  # the most positions that the network is shown for a move; 0 is no search
 
@@ -40,26 +42,27 @@ class SearchPlayer:
         return max(min(MAX_AT_ONCE, MAX_NODES // (self.max_nodes + 1)), 1)
 
     def useful_threads(self, positions: int, most: int) -> int:
-        """For anything but full batches, waking torch's threads costs more than they do."""
+        """Return how many threads pay. For anything but full batches, waking them costs more than they save."""
         return most if min(positions, self._at_once) == MAX_AT_ONCE else 1
 
     def observe(self, positions: np.ndarray) -> np.ndarray:
         return ENCODINGS[self.model.task.observation].observe(self.board, positions)
 
     def __call__(self, positions: np.ndarray) -> np.ndarray:
-        """The best move in each unfinished position."""
+        """Return the best move in each unfinished position."""
         return np.nanargmax(self.values(positions), axis=1)
 
     def values(self, positions: np.ndarray) -> np.ndarray:
-        """What each move is worth to the side that makes it, or NaN where it is not legal."""
+        """Return what each move is worth to the side that makes it, or NaN where it is not legal."""
         return np.concatenate(list(self.batches(positions)))
 
     def batches(self, positions: np.ndarray) -> Iterator[np.ndarray]:
-        """The same, a part at a time."""
+        """Yield the same values, a batch of positions at a time."""
         size = self._at_once
         return (self._values(positions[at : at + size]) for at in range(0, len(positions), size))
 
     def search(self, positions: np.ndarray, settings: SearchSettings) -> SearchResult:
+        """Search these positions, with the network valuing the moves at each new node."""
         return search(positions, self._network_values, len(self.board.moves), self.max_nodes, settings)
 
     def _network_values(self, positions: np.ndarray) -> np.ndarray:

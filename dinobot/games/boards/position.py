@@ -25,6 +25,7 @@ POSITION = np.dtype(
 
 @lean_jit
 def begin(position: Record, game: int) -> None:
+    """Set up the starting position."""
     position.game, position.side = game, 0
     position.mine, position.theirs = (othello.BLACK, othello.WHITE) if game == OTHELLO else (NONE, NONE)
     position.legal = othello.moves(position.mine, position.theirs) if game == OTHELLO else connect4.TOP_ROW
@@ -55,7 +56,7 @@ def play(position: Record, action: int) -> int:
 
 @lean_jit
 def lead(position: Record) -> int:
-    """Of the side in view, in a finished game: its margin in discs, or in Connect 4, -1 for a loss."""
+    """Return the final margin of the side in view: in Othello its lead in discs, and in Connect 4, -1 for a loss."""
     if position.game == CONNECT4:
         return -1 if connect4.has_four(position.theirs) else 0
     return count(position.mine) - count(position.theirs)
@@ -63,14 +64,14 @@ def lead(position: Record) -> int:
 
 @lean_jit
 def terminal_value(position: Record, by_margin: bool) -> float:
-    """What a finished game is worth to the side in view, from -1 to 1."""
+    """Return what a finished game is worth to the side in view, from -1 to 1."""
     margin = lead(position)
     return 0.25 * np.sign(margin) + 0.75 * math.tanh(margin / 24) if by_margin else float(np.sign(margin))
 
 
 @lean_jit
 def playable(game: int, mine: Bits, theirs: Bits) -> Bits:
-    """The cells where the owner of `mine` could put a disc."""
+    """Return the cells where the owner of `mine` could put a disc."""
     if game == OTHELLO:
         return othello.moves(mine, theirs)
     cells = NONE
@@ -95,6 +96,7 @@ def open_randomly(positions: np.ndarray, game: int, rows: np.ndarray, moves: np.
 
 @lean_jit
 def play_rows(positions: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    """Make a move in each of these rows of `positions`. An illegal one raises ValueError."""
     for index in range(len(rows)):
         if not 0 <= actions[index] < 64 or not positions[rows[index]].legal & bit(actions[index]):
             raise ValueError("That move is not legal.")
@@ -102,5 +104,5 @@ def play_rows(positions: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> N
 
 
 def leads(positions: np.ndarray, sides: np.ndarray) -> np.ndarray:
-    """Those of the given sides, in finished games."""
+    """Return the final margins of the given sides."""
     return np.where(positions["side"] == sides, 1, -1) * np.array([lead(position) for position in positions], int)

@@ -1,7 +1,8 @@
 """Looking ahead: a best-first search that a Q-network guides, on many positions at once.
 
-A *look* is one position shown to the network, which gives a first value to every move there. The rules add only what
-a move that ends the game is worth. Positions that are reached in several ways share a node.
+It is like AlphaZero's search, with Q-values in place of a policy and a value. Each new node is shown to the network,
+which gives a first value to every move there. The rules add only what a move that ends the game is worth.
+Transpositions, which are positions reached in several ways, share a node.
 """
 
 import math
@@ -35,6 +36,8 @@ Forest = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # for each root:
 
 
 class SearchSettings(NamedTuple):
+    """The constants of a search."""
+
     discount: float  # these two must be the network's own, so that its values and those of the rules compare
     by_margin: bool
     exploration: float = 1.0  # the weight of a move's prior against its value, in choosing where to look
@@ -43,7 +46,7 @@ class SearchSettings(NamedTuple):
 
 
 class SearchResult(NamedTuple):
-    """Each field has a row a position and a column an action."""
+    """What a search found. Each field is positions x actions."""
 
     values: np.ndarray  # NaN for an illegal move
     tried: np.ndarray  # the value rests on more than the first look
@@ -77,7 +80,7 @@ def search(
 def _expand(
     forest: Forest, rows: np.ndarray, leaves: np.ndarray, values: np.ndarray, max_nodes: int, settings: SearchSettings
 ) -> int:
-    """Add each tree's leaf. Move the trees that want another look, and their leaves, to the front, and count them."""
+    """Add each tree's leaf. Move the trees that want another node, and their leaves, to the front, and count them."""
     (trees, positions, nodes, edges), waiting = forest, 0
     for index in range(len(rows)):
         row = rows[index]
@@ -98,6 +101,7 @@ def _expand(
 def _list_moves(
     positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, number: int, settings: SearchSettings
 ) -> None:
+    """Give a new node an edge for each legal move. A move that ends the game gets its true value."""
     node, legal = nodes[number], positions[number].legal
     node.moves, node.visits = 0, 0
     while legal:
@@ -113,6 +117,7 @@ def _list_moves(
 
 @lean_jit
 def _set_priors(node: Record, edges: np.ndarray, values: np.ndarray, settings: SearchSettings) -> None:
+    """Store the network's values in a node's edges, and make their softmax the priors."""
     total = 0.0
     for edge in edges[: node.moves]:
         if not edge.proven:
@@ -146,6 +151,7 @@ def _update_value(nodes: np.ndarray, edges: np.ndarray, number: int, settings: S
 
 @lean_jit
 def _back_up(tree: Record, nodes: np.ndarray, edges: np.ndarray, settings: SearchSettings) -> None:
+    """Update the values of the nodes on the path, from the leaf up to the root."""
     while tree.depth:
         tree.depth -= 1
         _update_value(nodes, edges, tree.path[tree.depth], settings)
@@ -153,7 +159,10 @@ def _back_up(tree: Record, nodes: np.ndarray, edges: np.ndarray, settings: Searc
 
 @lean_jit
 def _choose(node: Record, edges: np.ndarray, root: bool, settings: SearchSettings) -> int:
-    """The move to look into, or -1 if none is worth it. At the root, each is tried before any is tried again."""
+    """Return the edge with the highest PUCT score, Q + c P √N / (1 + n), or -1 if none is worth a visit.
+
+    At the root, each move is tried before any is tried again.
+    """
     chosen, most = -1, -math.inf
     for index in range(node.moves):
         edge = edges[index]
@@ -170,7 +179,7 @@ def _choose(node: Record, edges: np.ndarray, root: bool, settings: SearchSetting
 def _find_leaf(
     tree: Record, positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, settings: SearchSettings
 ) -> bool:
-    """Go down to a position that needs a look, and put it in the next free place. False if nothing is left open."""
+    """Go down to a new position, and put it in the next free place. Return False if nothing is left open."""
     number, new = 0, tree.nodes
     while True:
         tree.path[tree.depth] = number
@@ -201,7 +210,7 @@ def _find_leaf(
 
 @lean_jit
 def _find_transposition(positions: np.ndarray, new: int) -> int:
-    """The first node with the same discs, which may be the new one itself."""
+    """Return the first node with the same discs, which may be the new one itself."""
     number = 1
     while positions[number].mine != positions[new].mine or positions[number].theirs != positions[new].theirs:
         number += 1
@@ -210,6 +219,7 @@ def _find_transposition(positions: np.ndarray, new: int) -> int:
 
 @lean_jit
 def _collect_results(forest: Forest, found: SearchResult) -> None:
+    """Copy each root's edges into the result."""
     trees, _, nodes, edges = forest
     for row in range(len(trees)):
         if trees[row].nodes:

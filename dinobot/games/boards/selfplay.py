@@ -1,4 +1,4 @@
-"""Self-play for both games: the DQN trainer, with an opponent and a check against random."""
+"""Self-play for both games: the DQN trainer with an opponent, and its checks."""
 
 from collections import deque
 from collections.abc import Generator, Iterator
@@ -32,7 +32,7 @@ SURVEY_OPENING = 4
 
 
 class SelfPlay(DQNTrainer):
-    """It keeps past selves: the champion, which did best against random, or the pool of the last ones checked."""
+    """A DQN trainer that keeps past selves: the champion, which did best against random, or a pool of the latest."""
 
     def __init__(self, model: Model, settings: BoardSettings, seed: int, device: str, threads: int) -> None:
         self.board, self._board_settings = BOARDS[model.task.game], settings
@@ -73,7 +73,7 @@ class SelfPlay(DQNTrainer):
             self.past[-1].network.load_state_dict(weights)
 
     def _survey(self, model: Model) -> dict[str, Any]:
-        """Now and then: its mean lead over its latest past self, and the share of each layer's maps that stay empty."""
+        """Now and then, return the mean lead over the latest past self, and each layer's share of empty maps."""
         if self.steps < self._surveyed_steps + min(self._surveyed_steps, SURVEY_STEPS):
             return {}
         self._surveyed_steps = self.steps
@@ -89,6 +89,7 @@ class SelfPlay(DQNTrainer):
         return {"champion_lead": float(np.mean(leads)), "empty_maps": [round(float(dead.mean()), 3) for dead in empty]}
 
     def _opponent(self, snapshot: Model, rng: np.random.Generator) -> Player | None:
+        """Return who replies within a step. There is nobody if both sides' moves are steps."""
         if self._board_settings.opponent == "random":
             return random_player(rng)
         if self._board_settings.opponent == "self":
@@ -96,6 +97,7 @@ class SelfPlay(DQNTrainer):
         return lambda positions: SearchPlayer(self.past[rng.integers(len(self.past))])(positions)
 
     def _act(self, snapshot: Model, _: Settings, seed: int) -> Generator[Experience, None, None]:
+        """Return the actor's stream of experience. If `search` is set, a search picks the moves."""
         settings, rng = self._board_settings, np.random.default_rng([seed, *b"selfplay"])
         games = BoardGames(self.board, settings, self._opponent(snapshot, rng))
         player = SearchPlayer(snapshot, settings.search)

@@ -8,6 +8,8 @@ from dinobot.runtime.errors import DinobotError
 
 @dataclass(frozen=True)
 class BoardSettings(Settings):
+    """The learner's settings, and those of self-play."""
+
     opponent: str = setting("self", "who plays the other side", choices=("self", "champion", "pool", "random"))
     both_sides: bool = setting(True, "against itself, learn from each side's moves; else a step includes the reply")
     reward: str = setting("result", "what is rewarded", choices=("result", "margin", "flips"))

@@ -65,6 +65,7 @@ def play_human(model: Model, level: int | None, search: int | None, second: bool
 
 
 def _ask(console: Console, prompt: str) -> str:
+    """Read one line, and return it in lower case. The end of the input raises EOFError."""
     console.print(prompt, end="")
     if not (line := sys.stdin.readline()):
         raise EOFError

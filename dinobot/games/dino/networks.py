@@ -12,6 +12,7 @@ from dinobot.rl.task import Task
 
 
 def _suits_sparse(strips: Tensor) -> bool:
+    """Whether the sparse convolution can take this batch, and would be quicker."""
     return strips.dtype == torch.uint8 and strips.is_cpu and len(strips) >= MIN_FAST_BATCH
 
 

@@ -1,4 +1,4 @@
-"""Playing Dino, simulated or real. Onlookers consume the steps, and know nothing of one another."""
+"""The loop that plays Dino, simulated or real. Whoever is interested consumes the steps that it yields."""
 
 import itertools
 import math
@@ -13,6 +13,8 @@ from dinobot.recording.step import Step
 
 @dataclass(frozen=True)
 class Limits:
+    """What ends a run of games. None is no limit."""
+
     games: int | None = None
     minutes: float | None = None
     max_score: int | None = None  # ends a game

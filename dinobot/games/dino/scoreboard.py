@@ -38,7 +38,7 @@ class PlayResult(Result):
 
 
 class Scoreboard:
-    """Its memory does not grow with the length of a game."""
+    """Adds up the steps of a run of games. Its memory does not grow with the length of a game."""
 
     def __init__(self) -> None:
         self.games: list[dict[str, Any]] = []
@@ -61,7 +61,7 @@ class Scoreboard:
         return max((game["score"] for game in self.games), default=0)
 
     def reaction_ms(self, share: float) -> float:
-        """The time within which that share of the keys was sent."""
+        """Return a quantile of the reaction times: the time within which that share of the keys was sent."""
         totals = self._reactions.cumsum()
         return int(np.searchsorted(totals, share * totals[-1])) / BINS_PER_MS
 
@@ -74,7 +74,7 @@ class Scoreboard:
         return PlayResult(self.games, self.steps, keys, reaction_ms, self.late_steps, self.screen_steps)
 
     def complaints(self) -> list[str]:
-        """What was wrong with the timing, in plain words."""
+        """Return what was wrong with the timing, in plain words."""
         found = []
         if self.late_steps > max(0.02 * self.steps, 5):
             found.append(

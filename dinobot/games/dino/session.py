@@ -57,6 +57,7 @@ def _play(
     watching: bool = False,
     human: bool = False,
 ) -> PlayResult:
+    """Play the game up to the limits, and hand each step to the scoreboard and the recorder."""
     if record:
         if callable(player):
             raise DinobotError(
@@ -109,6 +110,7 @@ def _play(
 
 
 def _describe(limits: Limits, setup: dict) -> str:
+    """Return the note that says where it plays, and until when."""
     ends = [counted(limits.games, "game")] if limits.games else []
     ends += [f"{limits.minutes:g} min"] if limits.minutes else []
     ends += [f"a score of {limits.max_score:,}"] if limits.score_ends_run else []

@@ -12,7 +12,7 @@ STRIDE = 4  # the kernel is twice as wide, so each group of four cells feeds two
 
 
 def convolve(strips: Tensor, weight: Tensor, bias: Any) -> Tensor:
-    """`conv1d(strips, weight, bias, stride=4)`, of bytes on the CPU."""
+    """Return `conv1d(strips, weight, bias, stride=4)`, for bytes on the CPU."""
     maps, rows, _ = weight.shape
     # For each row and cell of a group: its weights for the output on the left, then for the one on the right.
     table = weight.view(maps, rows, 2, STRIDE).flip(2).permute(1, 3, 2, 0).reshape(rows, STRIDE, 2 * maps)
@@ -21,7 +21,7 @@ def convolve(strips: Tensor, weight: Tensor, bias: Any) -> Tensor:
 
 
 class _Spread(torch.autograd.Function):
-    """Its outputs have a spare position at each end, so that no group is a special case."""
+    """The convolution and its gradient. A spare output position at each end saves treating the ends specially."""
 
     @staticmethod
     def forward(context: Any, strips: Tensor, table: Tensor) -> Tensor:
@@ -57,6 +57,7 @@ def _find_ink(strip: np.ndarray, found: np.ndarray) -> int:
 
 @lean_jit
 def _spread(strips: np.ndarray, table: np.ndarray, outputs: np.ndarray, found: np.ndarray) -> None:
+    """Compute the outputs: add the weights of each group of cells that has ink."""
     maps = table.shape[2] // 2
     for index in range(len(strips)):
         for place in range(outputs.shape[1]):
@@ -71,6 +72,7 @@ def _spread(strips: np.ndarray, table: np.ndarray, outputs: np.ndarray, found: n
 
 @lean_jit
 def _collect(strips: np.ndarray, table: np.ndarray, gradients: np.ndarray, found: np.ndarray) -> None:
+    """Compute the gradient of the weights, again from the groups with ink alone."""
     maps = table.shape[2] // 2
     for index in range(len(strips)):
         for entry in found[: _find_ink(strips[index], found)]:

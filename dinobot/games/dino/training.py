@@ -27,6 +27,7 @@ CHECK_BATCHES, ENOUGH_CRASHES = 16, 200  # a final check may play so many batche
 
 
 def practise(model: Model, settings: Settings, seed: int) -> Generator[Experience, None, None]:
+    """Return the actor's stream of experience from practice games, which are short and have rough timing."""
     preprocessor = PREPROCESSORS[model.task.observation]
     return act(SimulatedDinos(settings.games, PRACTICE, PRACTICE_STEPS, preprocessor), model, settings, seed)
 

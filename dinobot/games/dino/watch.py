@@ -16,10 +16,12 @@ BRAILLE_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # a character is
 
 
 def can_watch() -> bool:
+    """Whether a person is at a terminal that can show the game."""
     return output.can_animate and has_screen() and console.encoding.startswith("utf")
 
 
 def paced(steps: Iterator[Step]) -> Iterator[Step]:
+    """Yield the steps at the speed of the real game."""
     due_at = time.monotonic()
     for step in steps:
         yield step
@@ -28,7 +30,7 @@ def paced(steps: Iterator[Step]) -> Iterator[Step]:
 
 
 def sketch(picture: np.ndarray) -> str:
-    """The picture's ink in Braille dots."""
+    """Return the picture's ink in Braille dots."""
     columns = min(console.width, 100)
     rows = max(columns // 8, 1)
     shades = read_shades(picture)

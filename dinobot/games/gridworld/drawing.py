@@ -54,7 +54,7 @@ GLYPHS = {
 
 
 def contents(state: int) -> list[str]:
-    """What is in each cell, in the cells' order."""
+    """Return what is in each cell, in the cells' order."""
     found = {cell: "ice" for cell in rules.THINGS if state & rules.THING_BITS[cell]}
     found |= {rules.SHOPKEEPER: "shopkeeper"} if rules.SHOPKEEPER in found else {}
     found |= {rules.BUTTON: "button", rules.MACHINE: "machine", rules.HOLE: "filled hole" if state & SPENT else "hole"}
@@ -67,7 +67,7 @@ def contents(state: int) -> list[str]:
 
 
 def sketch(state: int) -> list[tuple[str, str]]:
-    """Pieces of text, each with its style."""
+    """Return the board as pieces of text, each with its style."""
     pieces = []
     for index, name in enumerate(contents(state)):
         text, style = GLYPHS[name]
@@ -78,7 +78,7 @@ def sketch(state: int) -> list[tuple[str, str]]:
 
 
 def picture(state: int, shot: int | None = None) -> Image.Image:
-    """The board, with an arrow in flight if `shot` is the action of shooting it."""
+    """Return the board, with an arrow in flight if `shot` is the action of shooting it."""
     size = CELL * FINE
     image = Image.new("RGB", (COLUMNS * size, ROWS * size), FLOOR)
     pen, font = ImageDraw.Draw(image), ImageFont.load_default(10 * FINE)
@@ -105,7 +105,7 @@ def picture(state: int, shot: int | None = None) -> Image.Image:
 
 
 def write_gif(path: Path, scenes: Iterable[tuple[int, int, str]], step_ms: int) -> None:
-    """Each scene is a state, the action taken in it, and a caption of two lines."""
+    """Write a GIF. Each scene is a state, the action taken in it, and a caption of two lines."""
     frames, font = [], ImageFont.load_default(14)
     for state, action, caption in scenes:
         frame = Image.new("RGB", (COLUMNS * CELL, ROWS * CELL + CAPTION), "white")

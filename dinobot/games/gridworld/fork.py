@@ -14,6 +14,8 @@ TO_BLOCK_2_FORK = ("N", "N", "sW", "W", "sW")
 
 
 class Fork(NamedTuple):
+    """The state where the model's plan and an optimal one part, and both ways on from there."""
+
     state: int
     before: list[str]  # the actions that lead there
     wasteful: bool
@@ -24,7 +26,7 @@ class Fork(NamedTuple):
 
 
 def find_fork(agent: Agent) -> Fork:
-    """The first wasted step with the bow; if there is none, the place where the essay's agent breaks block 2."""
+    """Return the first wasted step with the bow; if there is none, the place where the essay's agent breaks block 2."""
     state = agent.grid.home(bow=True)
     plan = agent.plan(state)
     wasted = agent.wasted(plan)
@@ -40,7 +42,7 @@ def find_fork(agent: Agent) -> Fork:
 
 
 def _escape(agent: Agent, state: int, random_chance: float, known: dict[int, float]) -> float:
-    """The chance of optimal actions all the way to the heart. The fading noise counts only as a breaker of ties."""
+    """Return the chance of optimal actions all the way to the heart. The fading noise only breaks ties."""
     if state not in known:
         known[state] = 0.0  # going in a circle is no escape
         world, values = agent.grid.world, agent.values(state)

@@ -18,6 +18,8 @@ TIE = 1e-8
 
 
 class Step(NamedTuple):
+    """One transition."""
+
     state: int  # the world's number for it
     action: int
     event: int
@@ -29,7 +31,7 @@ def names(plan: list[Step]) -> list[str]:
 
 
 def length(plan: list[Step]) -> int | None:
-    """None if it never gets to a heart."""
+    """Return the number of steps in a plan, or None if it never gets to a heart."""
     return len(plan) if plan[-1].event == Event.HEART else None
 
 
@@ -41,9 +43,11 @@ class Agent:
         self.grid: Grid = grid(self.settings["rewards"] == "original")
 
     def values(self, state: int) -> np.ndarray:
+        """Return the learned Q-values of a state."""
         return self.model.decide(self.grid.observe(self.model.task.observation, np.array([state])))[1][0]
 
     def visits(self, state: int) -> np.ndarray | None:
+        """Return how often each action was tried in a state. Only a table knows."""
         return self.model.visits[self.grid.world.rows[state]] if isinstance(self.model, QTable) else None
 
     @cached_property
@@ -52,25 +56,26 @@ class Agent:
         return solve(self.grid.world, min(float(self.settings["discount"]), 0.999))
 
     def right(self, state: int) -> np.ndarray:
-        """Which actions are optimal."""
+        """Return the mask of the optimal actions."""
         return self.truth[state] > self.truth[state].max() - TIE
 
     def plan(self, start: int) -> list[Step]:
+        """Return the greedy plan from this state."""
         return self._follow(start, self.values)
 
     def optimal_plan(self, start: int) -> list[Step]:
-        """Of the optimal plans, the one that it likes best at each step."""
+        """Return, of the optimal plans, the one that the model likes best at each step."""
         return self._follow(start, lambda state: np.where(self.right(state), self.values(state), -np.inf))
 
     def wasted(self, plan: list[Step]) -> list[int]:
-        """The indices of the steps that no optimal plan would take from where they are taken."""
+        """Return the indices of the steps that no optimal plan would take from where they are taken."""
         return [index for index, step in enumerate(plan) if not self.right(step.state)[step.action]]
 
     def describe(self, step: Step) -> str:
         return rules.describe(int(self.grid.states[step.state]), step.action, step.event)
 
     def episode(self, rng: np.random.Generator) -> Iterator[Step]:
-        """A whole one, without exploration."""
+        """Yield the steps of a whole episode, without exploration."""
         world, state = self.grid.world, 0
         for number in range(1, world.length + 1):
             action = int(self.values(state).argmax())
@@ -79,7 +84,7 @@ class Agent:
             state = int(reached[0])
 
     def _follow(self, state: int, preference: Callable[[int], np.ndarray]) -> list[Step]:
-        """Up to the heart, or until it goes in circles. An ordinary arrow is taken to kill."""
+        """Take the preferred action up to the heart, or until it goes in circles. Every arrow is taken to kill."""
         world, steps = self.grid.world, list[Step]()
         while not (steps and length(steps)) and all(step.state != state for step in steps):
             where = state, int(preference(state).argmax()), LUCKY

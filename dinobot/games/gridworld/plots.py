@@ -15,7 +15,7 @@ PANELS = {"kills": "kills an episode", "hearts": "hearts an episode", "plan": "s
 
 
 def draw_story(path: Path, checks: list[dict[str, Any]], *_: str) -> None:
-
+    """Write a run's picture: kills, hearts and the length of the plan, before the bow and with it."""
     with png_figure(path, 10, 3.3) as figure:
         episodes = [check["steps"] / STEPS for check in checks]
         for axes, (key, label) in zip(figure.subplots(1, len(PANELS)), PANELS.items(), strict=True):
@@ -29,7 +29,7 @@ def draw_story(path: Path, checks: list[dict[str, Any]], *_: str) -> None:
 
 
 def draw_fork(path: Path, model: Any) -> None:
-
+    """Write the picture of the fork: the board, the learned and the true Q-values, and the visits along both ways."""
     fork = find_fork(agent := Agent(model))
     counted = agent.visits(fork.state) is not None
     with png_figure(path, 12 if counted else 8, 3.6) as figure:

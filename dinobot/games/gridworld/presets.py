@@ -11,6 +11,8 @@ rewards_setting = partial(setting, "essay", "whose penalties to use", choices=("
 
 @dataclass(frozen=True)
 class GridworldTableSettings(TableSettings):
+    """The settings of a Q-table in the gridworld."""
+
     see_strike: bool = setting(True, "step 100 takes its target from the board with the bow")
     start_with_bow: float = setting(0.0, "what the entries with the bow start at", -1000, 1000)
     start_without_bow: float = setting(0.0, "and those without it", -1000, 1000)
@@ -24,6 +26,8 @@ class GridworldTableSettings(TableSettings):
 
 @dataclass(frozen=True)
 class GridworldNetworkSettings(Settings):
+    """The settings of a DQN in the gridworld."""
+
     observation: str = setting("planes", "what the network sees", choices=("planes",))
     loss: str = setting("huber", "the loss", choices=("huber",))
     rewards: str = rewards_setting()

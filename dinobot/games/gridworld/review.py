@@ -68,6 +68,8 @@ def review(model: Any, explain: bool = False) -> PlanReport:
 
 
 def _fork_facts(agent: Agent, fork: Fork) -> dict[str, Any]:
+    """Return the fork as `eval --explain --json` prints it."""
+
     def entry(state: int, action: int) -> dict[str, Any]:
         visits = agent.visits(state)
         return {

@@ -23,6 +23,8 @@ THING_BITS = np.array([1 << THINGS.index(cell) if cell in THINGS else 0 for cell
 
 
 class Event(IntEnum):
+    """The kinds of thing that a step can do. The reward depends on this alone."""
+
     STEP = 0
     BLOCKED = 1
     EDGE = 2
@@ -38,7 +40,7 @@ class Event(IntEnum):
 
 
 def rewards(original: bool) -> np.ndarray:
-    """For each event. The original gridworld is milder than the essay about two of them."""
+    """Return the reward for each event. The original gridworld is milder than the essay about two of them."""
     unusual = {Event.HEART: 1, Event.LOST_ARROW: -1, Event.CAUGHT: -100}
     unusual |= {Event.EDGE: -1, Event.FAILED_KILL: -10} if original else {Event.EDGE: -10, Event.FAILED_KILL: -100}
     return np.array([unusual.get(event, -0.1) for event in Event])
@@ -46,12 +48,13 @@ def rewards(original: bool) -> np.ndarray:
 
 @jit
 def link(state: int) -> int:
+    """Return the cell that Link is in."""
     return (state & ~SPENT) >> LINK_SHIFT
 
 
 @jit
 def neighbour(cell: int, direction: int) -> int:
-    """0 beyond the edge."""
+    """Return the next cell in this direction, or 0 beyond the edge."""
     row, column = divmod(cell - 1, COLUMNS)
     row, column = row + (0, 0, -1, 1)[direction], column + (-1, 1, 0, 0)[direction]
     return row * COLUMNS + column + 1 if 0 <= row < ROWS and 0 <= column < COLUMNS else 0
@@ -59,6 +62,7 @@ def neighbour(cell: int, direction: int) -> int:
 
 @jit
 def is_floor(state: int, cell: int) -> bool:
+    """Whether the cell is free, for Link or for an arrow."""
     if cell == CRYSTAL:
         return state & (CARRYING | SPENT) != 0
     if cell == HOME:
@@ -68,7 +72,7 @@ def is_floor(state: int, cell: int) -> bool:
 
 @jit
 def target(state: int, action: int) -> int:
-    """The cell that a move is towards, or where an arrow stops."""
+    """Return the cell that a move is towards, or where an arrow stops."""
     cell = neighbour(link(state), action % 4)
     while action >= 4 and is_floor(state, cell):
         cell = neighbour(cell, action % 4)
@@ -77,7 +81,7 @@ def target(state: int, action: int) -> int:
 
 @jit
 def step(state: int, action: int, lucky: bool) -> tuple[int, Event]:
-    """`lucky` is the toss of the coin that decides whether an ordinary arrow kills."""
+    """Return the next state and the event. `lucky` decides whether an ordinary arrow kills."""
     cell = target(state, action)
     if action >= 4:
         if not state & THING_BITS[cell]:
@@ -100,6 +104,7 @@ def step(state: int, action: int, lucky: bool) -> tuple[int, Event]:
 
 
 def describe(state: int, action: int, event: int) -> str:
+    """Return what Link did, in words."""
     cell = target(state, action)
     return {
         Event.STEP: f"steps to {cell}",

@@ -40,6 +40,7 @@ def _counts_line(counts: Mapping[str, int], half: str) -> str:
 
 
 def play_episode(model: Any, gif: Path | None, force: bool, seed: int | None) -> EpisodeResult:
+    """Play one greedy episode, and show it."""
     if gif:
         if gif.suffix.lower() != ".gif":
             raise DinobotError(f"The episode is saved as a GIF. End {gif} in .gif.")

@@ -38,6 +38,7 @@ TASKS = (TABLE, NETWORK)
 
 
 def _blank_table(settings: dict[str, Any]) -> QTable:
+    """Return a table in which every entry has its starting value."""
     codes = grid().world.codes
     starts = np.where(codes & BOW, settings["start_with_bow"], settings["start_without_bow"]).astype(np.float32)
     values = np.repeat(starts[:, None], len(ACTIONS), axis=1)
@@ -45,6 +46,7 @@ def _blank_table(settings: dict[str, Any]) -> QTable:
 
 
 def model_from_bytes(content: bytes, name: str) -> Model | QTable:
+    """Return the table or the network in a file's content."""
     with unpacked(content, name, TASKS) as (task, arrays, header):
         if task is not TABLE:
             return Model.from_parts(task, arrays, header)
@@ -54,12 +56,13 @@ def model_from_bytes(content: bytes, name: str) -> Model | QTable:
 
 
 def _hearts(settings: dict[str, Any], model: Model | QTable) -> list[Rate]:
+    """Return the score of a check: the hearts in one greedy episode, which is always the same one."""
     hearts = sum(step.event == Event.HEART for step in Agent(model, settings).episode(np.random.default_rng(0)))
     return [Rate(hearts, hearts, hearts)]
 
 
 def _notes(settings: dict[str, Any], event_counts: np.ndarray, model: Model | QTable, _: Rate) -> dict[str, Any]:
-    """Kills and hearts in the training since the last check, for each 100 steps, and the greedy plans' lengths."""
+    """Return the kills and hearts for each 100 training steps since the last check, and the greedy plans' lengths."""
     agent, notes = Agent(model, settings), dict[str, Any]()
     for bow, (half, counts) in enumerate(zip(HALVES, event_counts, strict=True)):
         halves = counts.sum() / (STEPS / 2)
@@ -71,6 +74,7 @@ def _notes(settings: dict[str, Any], event_counts: np.ndarray, model: Model | QT
 
 
 def make_trainer(plan: Plan) -> tuple[Trainer, Evaluator]:
+    """Return the trainer that suits the settings, for a table or for a network, and the evaluator."""
     settings, event_counts = plan.settings, np.zeros((2, len(Event)), np.int64)
     place, facts = grid(settings.rewards == "original"), vars(settings)
     trainer: Trainer

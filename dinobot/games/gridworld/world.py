@@ -25,20 +25,24 @@ PLANES = ("Link", "ice", "shopkeeper", "carrying", "heart", "bow")
 
 
 class Grid(NamedTuple):
+    """The gridworld as a finite MDP, and what each of its numbered states is."""
+
     world: FiniteMDP
     states: np.ndarray  # what each of the world's states is, as `rules` has it
 
     def home(self, bow: bool) -> int:
+        """Return the number of the starting state, with the bow or without."""
         return int(self.world.struck[0]) if bow else 0
 
     def observe(self, observation: str, numbers: np.ndarray) -> np.ndarray:
-        """`state` is one integer, and `planes` is the same knowledge laid out on the board."""
+        """Return these states' observations: for `state` an integer, and for `planes` the same on a board."""
         codes = self.states[numbers] & ~SPENT
         return codes if observation == "state" else _planes(codes)
 
 
 @cache
 def grid(original_rewards: bool = False) -> Grid:
+    """Return the gridworld, with either set of rewards."""
     states, successors, events, struck = _explore()
     codes, rows = np.unique(states & ~SPENT, return_inverse=True)
     rewards = rules.rewards(original_rewards)
@@ -47,6 +51,10 @@ def grid(original_rewards: bool = False) -> Grid:
 
 @jit
 def _explore() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """List the states that can be reached, breadth first.
+
+    Return them, their successors, the events on the way there, and each one's twin with the bow.
+    """
     numbers, states = np.full(2 * SPENT, -1, np.int32), [START, START | BOW]
     numbers[START], numbers[START | BOW] = 0, 1
     successors, events = [], []

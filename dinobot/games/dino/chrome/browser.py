@@ -47,6 +47,8 @@ class Launch:
 
 @dataclass(frozen=True)
 class Browser:
+    """A running browser: Selenium's driver, our own DevTools connection, and the screen that it is on."""
+
     driver: webdriver.Chrome
     devtools: DevTools
     display: Display
@@ -56,7 +58,7 @@ class Browser:
 
 @contextmanager
 def open_browser(launch: Launch) -> Iterator[Browser]:
-    """A browser with a temporary profile and one blank page."""
+    """Yield a browser with a temporary profile and one blank page. It is gone after the block."""
     program = find_browser(launch.browser)
     with ExitStack() as stack:
         guard = Guard()
@@ -73,7 +75,7 @@ def open_browser(launch: Launch) -> Iterator[Browser]:
 
 
 def find_browser(given: Path | None) -> str | None:
-    """The browser's program, or None to leave the search to Selenium Manager."""
+    """Return the browser's program, or None to leave the search to Selenium Manager."""
     if given is None:
         return next(filter(None, map(shutil.which, NAMES)), None)
     if given.suffix == ".app":  # what macOS shows as the program is a folder
@@ -101,6 +103,7 @@ def _options(program: str | None, launch: Launch, display: Display, folder: Path
 
 
 def _service(program: str | None, folder: Path) -> Service:
+    """Return the driver's service: the chromedriver beside the browser, or on PATH, or Selenium Manager's."""
     os.environ.setdefault("SE_AVOID_STATS", "true")
     beside = shutil.which("chromedriver", path=Path(program).parent) if program else None
     return Service(
@@ -113,6 +116,7 @@ def _service(program: str | None, folder: Path) -> Service:
 
 
 def _start(options: webdriver.ChromeOptions, service: Service) -> webdriver.Chrome:
+    """Start the driver and the browser. A failure becomes a DinobotError."""
     try:
         return webdriver.Chrome(options, service)
     except NoSuchDriverException:
@@ -127,6 +131,7 @@ def _start(options: webdriver.ChromeOptions, service: Service) -> webdriver.Chro
 
 
 def _explain(message: str, options: webdriver.ChromeOptions, service: Service) -> DinobotError:
+    """Turn the driver's message into one line with a remedy."""
     if versions := re.search(r"only supports Chrome version (\d+).*?version is ([\d.]+)", message, re.DOTALL):
         return DriverError(
             f"The driver {service.path} is for Chrome {versions[1]}, but the browser is {versions[2]}. "

@@ -21,6 +21,8 @@ LOST_S = 2.0  # so long without a good screen picture is worth a word to the use
 
 
 class Captured(NamedTuple):
+    """One picture of the game, where it came from and when it was taken."""
+
     picture: np.ndarray
     shades: Shades
     source: str  # "screen" or "canvas"
@@ -28,7 +30,7 @@ class Captured(NamedTuple):
 
 
 class Capture:
-    """Every screen picture is checked against the canvas, which stands in for one that fails.
+    """Takes pictures of the game from the screen. The canvas stands in for one that does not match it.
 
     So a moved or covered window costs no step, and nothing of the screen but the game gets past this class.
     """
@@ -49,7 +51,7 @@ class Capture:
             self._use_canvas_only(canvas_reason)
 
     def expect_a_change(self) -> None:
-        """Call after a start or a pause, when time without a picture means nothing."""
+        """Restart the wait for a good picture. After a start or a pause, time without one means nothing."""
         self._seen_at = time.perf_counter()
         self.finder.be_eager()
 
@@ -63,6 +65,7 @@ class Capture:
             self.finder.update(reading, before, is_lost=time.perf_counter() - self._seen_at > LOST_S / 2)
 
     def look(self) -> Captured:
+        """Take a picture, and tell the user if the screen has stopped showing the game, or shows it again."""
         assert self._reading
         # The screen is a few frames from showing a crash.
         captured = None if self._reading.phase == "crashed" else self._from_screen()
@@ -80,7 +83,7 @@ class Capture:
         return captured or self._from_canvas(self._reading)
 
     def grab_unchecked(self) -> np.ndarray | None:
-        """Whatever the screen shows in the game's place, unchecked. It must never be stored."""
+        """Return whatever the screen shows in the game's place. It may be private, so it must never be stored."""
         with suppress(*CANNOT_CAPTURE):
             if self._screen and (place := self.finder.place):
                 return self._screen.grab(place).picture(place)
@@ -102,6 +105,7 @@ class Capture:
         self._notify(f"Reading the game's pixels from the browser, because {reason}.")
 
     def _from_screen(self) -> Captured | None:
+        """Return the screen's picture, if it matches the canvas."""
         taken_at, picture = time.perf_counter(), self.grab_unchecked()
         if picture is None:
             return None
@@ -114,6 +118,7 @@ class Capture:
         return None
 
     def _from_canvas(self, reading: Reading) -> Captured:
+        """Return the canvas's picture."""
         # In the screen's last shades, so that a single stand-in does not flash in a recording.
         shades = (
             self._shades if abs(self._shades.ink - self._shades.background) >= 8 and not self._lost else CANVAS_SHADES

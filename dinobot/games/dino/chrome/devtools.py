@@ -12,16 +12,22 @@ PATIENCE_S = 15
 
 
 class WindowClosed(DinobotError):
+    """The user closed the game's window."""
+
     def __init__(self) -> None:
         super().__init__("The game's window was closed, which ends the run. Leave it open, or pass --headless.")
 
 
 class BrowserCrashed(DinobotError):
+    """The browser, or the game's tab, has died."""
+
     def __init__(self) -> None:
         super().__init__("The browser crashed or stopped answering. Run `dinobot doctor`, or try another --browser.")
 
 
 class DevTools:
+    """A websocket to one page, for commands of the Chrome DevTools Protocol."""
+
     def __init__(self, address: str, target: str) -> None:
         host, port = address.rsplit(":", 1)
         # Our own socket, so that no proxy setting can divert it.
@@ -57,6 +63,7 @@ class DevTools:
                 raise WindowClosed
 
     def call(self, method: str, **parameters: Any) -> dict[str, Any]:
+        """Send a command, and return its result."""
         return self.reply(self.send(method, **parameters))
 
     def close(self) -> None:

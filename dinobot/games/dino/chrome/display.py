@@ -15,12 +15,15 @@ from dinobot.runtime.processes import environment
 
 
 class Display(NamedTuple):
+    """The screen that the browser opens on."""
+
     kind: str  # "desktop", "virtual" or "none"
     canvas_reason: str = ""  # why mss cannot see it, where that is known beforehand
 
 
 @contextmanager
 def open_display(headless: bool, folder: Path) -> Iterator[Display]:
+    """Yield the user's desktop if it is there and wanted; else a virtual screen, if one can be had; else none."""
     if sys.platform != "linux":
         yield Display("none", "a headless browser has no window on this system") if headless else Display("desktop")
     elif has_screen() and not headless:
@@ -34,6 +37,7 @@ def open_display(headless: bool, folder: Path) -> Iterator[Display]:
 
 
 def has_screen() -> bool:
+    """Whether there is a desktop on which a window can open."""
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 

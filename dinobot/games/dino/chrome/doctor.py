@@ -28,6 +28,8 @@ HEAD = np.s_[96:108, 12:80]  # ink when the dino stands, none when it ducks
 
 
 class Finding(NamedTuple):
+    """The outcome of one check."""
+
     check: str
     status: str  # "ok", "warning" (the bot can play all the same) or "failed"
     detail: str
@@ -132,7 +134,7 @@ def _delay_ms(game: ChromeDino) -> float:
 
 
 def _diagnostic_picture(picture: np.ndarray, observation: np.ndarray) -> bytes:
-    """The picture, and beneath it the newest frame in the same place."""
+    """Return a PNG of the picture, and beneath it the newest frame in the same place."""
     seen = np.full_like(picture, 225)
     seen[VIEW] = 255 - np.kron(observation[-1, :, :COLUMNS], np.ones((CELL, CELL), np.uint8))
     return cv2.imencode(".png", np.vstack([picture, seen]))[1].tobytes()

@@ -124,6 +124,7 @@ class ChromeDino(DinoGame):
         return observation, CRASH_REWARD if crashed else 0.0, crashed, cut_off, info
 
     def _see(self, reading: Reading) -> tuple[np.ndarray, Info]:
+        """Take this step's picture, and return the observation and the info."""
         late_s = max(self.clock_s() - self._due_at, 0.0)
         if late_s > STEP_S / 2:  # after a stall, go on from now instead of hurrying to catch up
             self._due_at += late_s
@@ -144,10 +145,12 @@ class ChromeDino(DinoGame):
         return self._observation, self._info
 
     def _begin_afresh(self) -> None:
+        """Forget the past frames, and count the next step's time from now."""
         self._observation, self._action, self._due_at = None, NOTHING, self.clock_s()
         self.capture.expect_a_change()
 
     def _start_game(self) -> Reading:
+        """Start a game, loading the page again if need be, and wait until it runs."""
         self._release_keys()
         reading = self.page.read()
         if reading.phase not in ("waiting", "crashed") or not reading.full_size:
@@ -177,6 +180,7 @@ class ChromeDino(DinoGame):
             self.keyboard.hold(NOTHING)
 
     def _give_up_browser(self) -> None:
+        """Close a crashed browser, so that the next game starts another, unless it keeps crashing."""
         steady = self._session and self.clock_s() - self._opened_at > STEADY_S
         self._restarts = 1 if steady else self._restarts + 1
         self.close()

@@ -14,24 +14,29 @@ EVENTS = {
 
 
 class Keyboard:
-    """Keys go to the page, and need no focus. Sent to the game's own element they would turn on its audio cues."""
+    """Sends keys to the page, which needs no focus.
+
+    Sent to the game's own element, they would turn on its audio cues.
+    """
 
     def __init__(self, devtools: DevTools) -> None:
         self._devtools = devtools
         self.held = keys.NOTHING
 
     def hold(self, action: int) -> None:
+        """Release the key that is held, and press the action's."""
         for event in keys.KEY_EVENTS[self.held, action]:
             if event:
                 self._send(*EVENTS[event])
         self.held = action
 
     def tap_jump(self) -> None:
-        """Starts a waiting game, and resumes a paused one."""
+        """Press and release Up, which starts a waiting game and resumes a paused one."""
         self.hold(keys.JUMP)
         self.hold(keys.NOTHING)
 
     def restart(self) -> None:
+        """Start a new game after a crash."""
         self._send("rawKeyDown", ENTER, False)
         self._send("keyUp", ENTER, False)
         # After a crash in a drop, the dino ducks until Down is released again.

@@ -11,7 +11,7 @@ DINO_CELLS = 16  # the columns in which something moves up and down
 
 
 def _around(cells: np.ndarray, reach: int) -> np.ndarray:
-    """The cells that a figure can have been in a few frames earlier or later."""
+    """Return the cells that a figure can have been in a few frames earlier or later."""
     near = cv2.dilate(cells, np.ones((3, 2 * reach + 1), np.uint8))
     near[:, :DINO_CELLS] = cv2.dilate(near[:, :DINO_CELLS], np.ones((9, 1), np.uint8))
     return near
@@ -32,6 +32,7 @@ class ExpectedPicture:
         self._near_ink = _around(self._ink | to_cells(ink_mask(before, CANVAS_SHADES)), reach=5)
 
     def matches(self, picture: np.ndarray, shades: Shades) -> bool:
+        """Whether the picture has the canvas's figures, and nothing where the canvas has been blank."""
         blank = cv2.inRange(picture, np.array([shades.background - 1]), np.array([shades.background + 1]))
         drawn = cv2.bitwise_not(blank)
         ink = to_cells(ink_mask(picture, shades))

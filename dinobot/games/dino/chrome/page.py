@@ -41,6 +41,8 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
+    """All that the page reports at one moment."""
+
     phase: str  # "waiting", "intro", "running", "paused" or "crashed"
     score: int
     full_size: bool
@@ -51,6 +53,8 @@ class Reading:
 
 
 class Page:
+    """Loads the game, and reads it through the script in `page.js`."""
+
     def __init__(self, browser: Browser) -> None:
         self._browser, self._devtools = browser, browser.devtools
 
@@ -76,6 +80,7 @@ class Page:
         self.wait_until(lambda reading: reading.full_size, "reach its full size")
 
     def read(self) -> Reading:
+        """Return the game's status, score, place and pixels."""
         taken_at = time.perf_counter()
         text = self._evaluate("dinobot.read()")
         if text is None:
@@ -91,6 +96,7 @@ class Page:
         return Reading(found["phase"], found["score"], full_size, action, layout, canvas, taken_at)
 
     def wait_until(self, wanted: Callable[[Reading], bool], what: str) -> Reading:
+        """Read until the reading is as wanted. `what` names that state in the error, if it never comes."""
         give_up = time.monotonic() + LOAD_S
         while not wanted(reading := self.read()):
             if time.monotonic() > give_up:
@@ -99,6 +105,7 @@ class Page:
         return reading
 
     def frame_rate_hz(self, frames: int) -> float:
+        """Measure the screen's refresh rate over so many frames."""
         return float(self._evaluate(f"dinobot.frameRate({frames})", awaitPromise=True) or 0)
 
     def _evaluate(self, expression: str, **options: Any) -> Any:

@@ -20,11 +20,14 @@ NEAR_PX = 200  # how far from where the page says it is the game is sought first
 
 
 class Shot(NamedTuple):
+    """A grabbed part of the desktop, and where its corner is."""
+
     image: np.ndarray  # BGRA
     left: int
     top: int
 
     def picture(self, place: Place) -> np.ndarray:
+        """Return the game's 600 x 150 picture, given its place on the desktop."""
         return to_picture(self.image, place._replace(left=place.left - self.left, top=place.top - self.top))
 
 
@@ -36,7 +39,7 @@ class Screen:
         self._desktop = self._mss.monitors[0]
 
     def grab(self, place: Place, margin: float = 0) -> Shot:
-        """The part of the place that is on the desktop."""
+        """Grab the part of the place that is on the desktop, with a margin around it."""
         desktop = self._desktop
         left = math.floor(max(place.left - margin, desktop["left"]))
         top = math.floor(max(place.top - margin, desktop["top"]))
@@ -52,7 +55,7 @@ class Screen:
 
 
 def guesses(layout: Layout) -> list[Place]:
-    """Where arithmetic puts the game, if the screen is measured in device pixels and if it is measured in points."""
+    """Return where the page puts the game, both if the screen is measured in device pixels and if in points."""
     units = dict.fromkeys((layout.ratio, 1.0))
     return [
         Place(layout.left * unit, layout.top * unit, layout.width * unit / WIDTH, layout.mirrored) for unit in units
@@ -66,7 +69,7 @@ def shows_standing_dino(canvas: np.ndarray, before: np.ndarray) -> bool:
 
 
 def find(shot: Shot, canvas: np.ndarray, guess: Place) -> Place | None:
-    """The place in the shot whose pixels match the canvas, to a fraction of a pixel. The guess gives its scale."""
+    """Return the place in the shot that matches the canvas, to a fraction of a pixel. The guess gives its scale."""
     mark = canvas[MARK][:, ::-1] if guess.mirrored else canvas[MARK]
     mark = cv2.resize(mark, None, fx=guess.scale, fy=guess.scale, interpolation=cv2.INTER_NEAREST_EXACT)
     if shot.image.shape[0] < mark.shape[0] or shot.image.shape[1] < mark.shape[1]:
@@ -88,5 +91,6 @@ def find(shot: Shot, canvas: np.ndarray, guess: Place) -> Place | None:
 
 
 def _mismatch(picture: np.ndarray, canvas: np.ndarray) -> float:
+    """Return the share of the mark's pixels in which the picture and the canvas disagree."""
     shades = read_shades(picture)
     return float(np.mean((ink_mask(picture[MARK], shades) > 0) != (canvas[MARK] < 128))) if shades else 1.0

@@ -13,7 +13,7 @@ from dinobot.runtime.errors import DinobotError
 
 
 class Explained(NamedTuple):
-    """A part of a recording, with a row a step in each field."""
+    """A part of a recording, with its explanations. Each field has a row for each step."""
 
     steps: np.ndarray
     observations: np.ndarray
@@ -48,6 +48,7 @@ class Explainer:
         self.preprocessor = PREPROCESSORS[self.model.task.observation]
 
     def part(self, number: int) -> Explained:
+        """Return one part of the recording, explained."""
         steps, observations, pictures = self.recording.part(number)
         assert pictures is not None
         actions, values = self.other.decide(observations) if self.other else (None, None)
@@ -56,7 +57,7 @@ class Explainer:
         return Explained(steps, observations, pictures, risks, heat, actions, other_risks)
 
     def compare(self, wanted: range) -> Comparison:
-        """Where the other model would have acted otherwise, given the same observations."""
+        """Return where the other model would have acted otherwise, given the same observations."""
         assert self.other
         differing, largest = [], 0.0
         for number in parts_of(wanted):
@@ -70,11 +71,12 @@ class Explainer:
 
 
 def _to_risks(values: np.ndarray) -> np.ndarray:
+    """Return the discounted chances of crashing, which are minus the Q-values."""
     return np.clip(-values, 0, 1)
 
 
 def importance(model: Model, observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
-    """How much the ink in each cell moved the action's lead over the others: gradient times input, over all frames."""
+    """Return a saliency map, gradient times input, of the action's output above the mean, summed over the frames."""
     inputs = torch.tensor(observations, dtype=torch.float32, requires_grad=True)
     outputs = model.network(inputs)
     lead = outputs[np.arange(len(actions)), actions.astype(np.int64)] - outputs.mean(1)

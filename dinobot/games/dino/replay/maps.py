@@ -56,6 +56,7 @@ def survey_and_draw(model: Model, out: Path, file: Path | None, step: int | None
 
 
 def draw_maps(path: Path, model: Model, step: Step, empty: list[np.ndarray], surveyed: int) -> None:
+    """Write the picture: the game, the observation's frames, and every convolution's maps."""
     observation, preprocessor = step.observation[None], PREPROCESSORS[model.task.observation]
     layers, (actions, values) = feature_maps(model, observation), model.decide(observation)
     with png_figure(path, 10, 11) as figure:

@@ -22,7 +22,7 @@ TRAIL = np.array([0.12, 0.2, 0.3, 1.0], np.float32)[:, None, None]
 
 
 def palette() -> np.ndarray:
-    """256 colours that cover what is drawn here, for GIF. Few greys, so that the codec's noise vanishes."""
+    """Return 256 colours for a GIF that cover what is drawn here. With few greys, the codec's noise vanishes."""
     greys = np.repeat(np.arange(0, 256, 17)[:, None], 3, axis=1)
     pairs = [(PAGE, colour) for colour in (HEAT, OTHER, *ACTION_COLOURS[1:])]
     pairs += [((grey,) * 3, HEAT) for grey in (0, 34, 85, 170)]
@@ -67,6 +67,7 @@ class Overlay:
             cv2.line(self._backdrop, (CHART_LEFT, y), (CHART_RIGHT, y), RULE)
 
     def draw(self, part: Explained, index: int) -> np.ndarray:
+        """Return the video frame for one step of a part."""
         step, frame = part.steps[index], self._backdrop.copy()
         if step["game"] != self._game:
             self._game = step["game"]
@@ -97,6 +98,7 @@ class Overlay:
         return frame
 
     def _game_picture(self, picture: np.ndarray, heat: np.ndarray) -> np.ndarray:
+        """Return the picture in colour, with the saliency map laid over it."""
         coloured = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
         left, top, width, height = self._preprocessor.area
         glow = cv2.resize(heat.astype(np.float32) / 255, (width, height))

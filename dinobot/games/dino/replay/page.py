@@ -17,6 +17,7 @@ from dinobot.runtime.files import replacing
 
 
 def overview(explainer: Explainer, wanted: range, other_name: str | None, differing: list[int]) -> dict[str, Any]:
+    """Return what the viewer's script needs to know of the whole recording."""
     recording, preprocessor = explainer.recording, explainer.preprocessor
     return {
         "name": recording.path.name,
@@ -40,6 +41,7 @@ def overview(explainer: Explainer, wanted: range, other_name: str | None, differ
 
 
 def part_json(explainer: Explainer, number: int) -> str:
+    """Return what the viewer's script needs to show one part."""
     part = explainer.part(number)
     data = {name: part.steps[name].tolist() for name in ("game", "score", "crashed", "acted", "action", "from_screen")}
     data |= {name: part.steps[name].astype(float).round(1).tolist() for name in ("reaction_ms", "late_ms")}
@@ -55,7 +57,7 @@ def part_json(explainer: Explainer, number: int) -> str:
 
 
 def html(facts: dict[str, Any], parts: Iterable[tuple[int, str]] = ()) -> Iterator[str]:
-    """The page, piece by piece. It fetches the parts that it is not given."""
+    """Yield the page, piece by piece. It fetches the parts that it is not given."""
     template, style, script = (
         files(__package__).joinpath(f"viewer.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
     )
@@ -73,11 +75,11 @@ def save_page(explainer: Explainer, facts: dict[str, Any], wanted: range, path: 
 
 
 def _json(data: dict[str, Any]) -> str:
-    """JSON in which no name can end the script element."""
+    """Return JSON in which no name can end the script element."""
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _strip(images: np.ndarray, kind: str, *options: int) -> str:
-    """Images, one below the other, as a data URL."""
+    """Return the images, one below the other, as a data URL."""
     _, encoded = cv2.imencode(f".{kind}", images.reshape(-1, images.shape[-1]), options)
     return f"data:image/{kind};base64,{base64.b64encode(encoded.tobytes()).decode()}"

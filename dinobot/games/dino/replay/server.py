@@ -25,6 +25,8 @@ def serve(explainer: Explainer, facts: dict[str, Any]) -> None:
 
 
 class ViewerServer(ThreadingHTTPServer):
+    """Serves the page and its parts on loopback. An address without the token gets nothing."""
+
     def __init__(self, explainer: Explainer, facts: dict[str, Any]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.explainer, self.facts, self.token = explainer, facts, secrets.token_urlsafe(16)

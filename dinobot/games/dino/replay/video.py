@@ -16,6 +16,7 @@ MP4 = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-pix_fmt", "yuv4
 
 
 def check_name(path: Path) -> None:
+    """Refuse a name that is neither an MP4's nor a GIF's."""
     if path.suffix.lower() not in (".mp4", ".gif"):
         raise DinobotError(f"Cannot tell what kind of video {path} should be. End its name in .mp4 or .gif.")
 
@@ -43,4 +44,5 @@ def write_video(explainer: Explainer, wanted: range, path: Path) -> Generator[in
 
 
 def _raw(size: str, source: str) -> tuple[str, ...]:
+    """Return ffmpeg's arguments for reading raw RGB frames."""
     return "-f", "rawvideo", "-pix_fmt", "rgb24", "-s", size, "-r", str(STEPS_PER_SECOND), "-i", source

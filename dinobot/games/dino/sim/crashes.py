@@ -15,6 +15,8 @@ MAX_CRASHES = 100
 
 
 class Snapshot(NamedTuple):
+    """The whole state of some games, from which they can be played on."""
+
     games: np.ndarray
     obstacles: np.ndarray
     clocks: np.ndarray
@@ -28,10 +30,13 @@ class Snapshot(NamedTuple):
         advance((*self,), timing.Conditions(), actions, np.zeros(len(actions), bool), np.empty_like(actions))
 
     def take(self, rows: np.ndarray) -> "Snapshot":
+        """Return a copy of these games."""
         return Snapshot(*(array[rows] for array in self))
 
 
 class Crash(NamedTuple):
+    """One crash, as `eval --explain` reports it."""
+
     score: int
     speed: float
     delay_ms: int  # that game's usual time from picture to key
@@ -72,7 +77,7 @@ def can_survive(snapshot: Snapshot, steps: int) -> bool:
 
 
 def _distinct(snapshot: Snapshot) -> Snapshot:
-    """One of each state. Keys change only the dino and the keys on their way."""
+    """Return one game for each different state. Keys change only the dino, and the keys on their way."""
     games, _, clocks = snapshot
     on_their_way = np.arange(clocks["arrived"][0], clocks["steps"][0]) % timing.QUEUE
     dino = [games[name] for name in ("y", "velocity", "pose_ms", "airborne", "dropping", "ducking", "high_enough")]
@@ -81,7 +86,7 @@ def _distinct(snapshot: Snapshot) -> Snapshot:
 
 
 def _explain(course: list[Snapshot], score: int) -> Crash:
-    """`course` is one game, from its crash backwards."""
+    """Describe a crash, and find the last step with a way out. `course` is one game, from its crash backwards."""
     game, obstacle, clock = course[0].games[0], course[0].obstacles[0, 0], course[0].clocks[0]
     back = next((back for back in range(1, len(course)) if can_survive(course[back], back + AFTER_STEPS)), None)
     if obstacle["kind"] == rules.BIRD:

@@ -37,7 +37,7 @@ class DinoGame(gym.Env):
         """Get ready to play and fill in `setup`. `reset` does it too."""
 
     def clock_s(self) -> float:
-        """The time that limits count: the wall clock's for the real game, and game time for the simulator."""
+        """Return the time that limits count: the wall clock's for the real game, and game time for the simulator."""
         raise NotImplementedError
 
     def press(self, action: int) -> float:

@@ -13,6 +13,7 @@ Points = list[tuple[int, int]]
 
 
 def _draw(*polygons: Points, holes: tuple[Points, ...] = ()) -> np.ndarray:
+    """Return a sheet with these polygons filled in, and the holes cut out."""
     sheet = np.zeros((SHEET_HEIGHT, SHEET_WIDTH), np.uint8)
     for shapes, shade in ((polygons, 255), (holes, 0)):
         for shape in shapes:
@@ -48,7 +49,7 @@ def _limb(left: int, right: int, top: int, bottom: int) -> Points:
 
 
 def _cactus(x: int, width: int, top: int, foot: int, left_arm: int, right_arm: int) -> list[Points]:
-    """A trunk with two raised arms, whose tips are at the rows `left_arm` and `right_arm`."""
+    """Return a trunk with two raised arms, whose tips are at the rows `left_arm` and `right_arm`."""
     trunk, arm = (7, 5) if width > 20 else (5, 3)
     middle, reach, right = x + (width - trunk + 1) // 2, (foot - top) * 2 // 7, x + width - 2
     shapes = [_limb(middle, middle + trunk - 1, top, foot)]
@@ -85,6 +86,7 @@ FIGURES = _all_figures()  # ink masks of 0 and 255, each at the top left of its 
 
 @jit
 def dino_figure(game: Record) -> int:
+    """Return the index in FIGURES of the dino's pose."""
     if game.ducking:
         return DUCKING + int(game.running_ms / DUCK_POSE_MS) % 2
     return JUMPING if game.airborne else RUNNING + int(game.running_ms / RUN_POSE_MS) % 2
@@ -92,6 +94,7 @@ def dino_figure(game: Record) -> int:
 
 @jit
 def obstacle_figure(obstacle: Record) -> int:
+    """Return the index in FIGURES of an obstacle."""
     if obstacle.kind == BIRD:
         return BIRDS + obstacle.wings_up
     return CACTI + 3 * obstacle.kind + obstacle.group - 1

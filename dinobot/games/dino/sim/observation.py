@@ -37,6 +37,8 @@ class Place(NamedTuple):
 
 
 class Shades(NamedTuple):
+    """The grey levels of a picture's background and of its figures. They change with the theme, and at night."""
+
     background: int
     ink: int
 
@@ -52,7 +54,7 @@ def to_picture(image: np.ndarray, place: Place | None = None) -> np.ndarray:
 
 
 def read_shades(picture: np.ndarray) -> Shades | None:
-    """This picture's own background and ink, or None where it has no contrast or is not the game."""
+    """Return this picture's own background and ink, or None where it has no contrast or is not the game."""
     counts = cv2.calcHist([picture[LOW_ROWS]], [0], None, [256], [0, 256]).ravel()
     background = int(counts.argmax())
     counts[max(background - MIN_CONTRAST + 1, 0) : background + MIN_CONTRAST] = 0
@@ -63,21 +65,23 @@ def read_shades(picture: np.ndarray) -> Shades | None:
 
 
 def ink_mask(picture: np.ndarray, shades: Shades) -> np.ndarray:
-    """255 where a pixel is ink. Clouds and outlines can lie on either side of the ink, so both sides are bounded."""
+    """Return 255 where a pixel is ink. Clouds and outlines can be darker or lighter, so both sides are bounded."""
     tolerance = (abs(shades.ink - shades.background) - 1) // 2
     return cv2.inRange(picture, np.array([shades.ink - tolerance]), np.array([shades.ink + tolerance]))
 
 
 def to_cells(mask: np.ndarray) -> np.ndarray:
+    """Return the mean of each 6 x 6 cell."""
     return cv2.resize(mask, (mask.shape[1] // CELL, mask.shape[0] // CELL), interpolation=cv2.INTER_AREA)
 
 
 def to_frame(picture: np.ndarray, shades: Shades, held: int) -> np.ndarray:
+    """Return a picture's frame: the share of ink in each cell, and the column for the key that is held."""
     return np.column_stack([to_cells(ink_mask(picture[VIEW], shades)), KEY_COLUMNS[held]])
 
 
 def push(observation: np.ndarray | None, frame: np.ndarray) -> np.ndarray:
-    """The observation after a new frame. A game's first frame stands in for those before it."""
+    """Return the observation after a new frame. A game's first frame stands in for those before it."""
     if observation is None:
         return np.stack([frame] * HISTORY)
     return np.concatenate([observation[1:], frame[None]])

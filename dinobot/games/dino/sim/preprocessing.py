@@ -14,6 +14,8 @@ GREY_SIDE = 84
 
 
 class Area(NamedTuple):
+    """A rectangle in the game's picture."""
+
     left: int
     top: int
     width: int
@@ -21,6 +23,8 @@ class Area(NamedTuple):
 
 
 class Preprocessor(NamedTuple):
+    """A named way to turn each picture into a frame of the observation."""
+
     name: str  # model files name the observation that they expect
     shape: tuple[int, int, int]  # frames, rows, columns
     columns: int  # those that show the picture
@@ -29,7 +33,7 @@ class Preprocessor(NamedTuple):
 
 
 def _to_grey(picture: np.ndarray, shades: Shades, held: int) -> np.ndarray:
-    """The whole field, with the background at 0 and the ink at 255, so that night looks like day."""
+    """Return the whole field at 84 x 84, with the background at 0 and the ink at 255, so that night looks like day."""
     levels = np.clip((np.arange(256) - shades.background) * 255 / (shades.ink - shades.background), 0, 255)
     stretched = cv2.LUT(picture, levels.round().astype(np.uint8))
     return cv2.resize(stretched, (GREY_SIDE, GREY_SIDE), interpolation=cv2.INTER_AREA)

@@ -77,7 +77,7 @@ JUMP_POSE_MS, RUN_POSE_MS, DUCK_POSE_MS = FRAME_MS, 1000 / 12, 125.0
 
 @lean_jit
 def js_round(value: float) -> int:
-    """JavaScript's rounding: halves go up."""
+    """Round as JavaScript does, with halves going up."""
     return math.floor(value + 0.5)
 
 
@@ -88,6 +88,7 @@ def score(game: Record) -> int:
 
 @lean_jit
 def start(game: Record, dino_x: int) -> None:
+    """Begin a game, with the dino standing at this x."""
     game.running_ms = game.distance = 0.0
     game.speed, game.gap_spread = START_SPEED, GAP_SPREAD
     game.x = dino_x
@@ -149,12 +150,14 @@ def _duck(game: Record) -> None:
 
 @lean_jit
 def _cut_jump(game: Record) -> None:
+    """End the rise early, as releasing Up does, once the jump has its least height."""
     if game.high_enough:
         game.velocity = max(game.velocity, -5.0)
 
 
 @lean_jit
 def _fly(game: Record, frames: float) -> None:
+    """Move the airborne dino by so many frames, and land it if it has reached the ground."""
     game.y += js_round(game.velocity * (3 if game.dropping else 1) * frames)
     game.velocity += 0.6 * frames
     if game.y < 63 or game.dropping:
@@ -170,6 +173,7 @@ def _fly(game: Record, frames: float) -> None:
 
 @lean_jit
 def _scroll(game: Record, obstacles: np.ndarray, dt_ms: float) -> None:
+    """Move the obstacles, drop the one that has left the field, and add one when the last has made room."""
     for index in range(game.obstacle_count):
         obstacle = obstacles[index]
         # Chrome floors each frame's movement, so fast screens scroll slower.
@@ -211,11 +215,13 @@ def spawn(game: Record, obstacle: Record) -> None:
 
 @lean_jit
 def _overlap(a: tuple[int, int, int, int], b: tuple[int, int, int, int]) -> bool:
+    """Whether two boxes, each x, y, width and height, overlap."""
     return a[0] < b[0] + b[2] and b[0] < a[0] + a[2] and a[1] < b[1] + b[3] and b[1] < a[1] + a[3]
 
 
 @lean_jit
 def _hit_box(obstacle: Record, index: int) -> tuple[int, int, int, int]:
+    """Return one of an obstacle's hit boxes. In a group of cacti the middle box is stretched."""
     kind = obstacle.kind
     x, y, width, height = KIND_BOXES[kind, index]
     if obstacle.group > 1 and index == 1:
@@ -227,6 +233,7 @@ def _hit_box(obstacle: Record, index: int) -> tuple[int, int, int, int]:
 
 @lean_jit
 def _collides(game: Record, obstacle: Record) -> bool:
+    """Whether the dino hits this obstacle: first by their outer boxes, and then by their hit boxes."""
     # Chrome insets both figures by 1 px. The shift is the same for both, so only the smaller sizes remain.
     dino = (game.x, game.y, DINO_WIDTH - 2, DINO_HEIGHT - 2)
     if not _overlap(dino, (obstacle.x, obstacle.y, obstacle.width - 2, KIND_HEIGHT[obstacle.kind] - 2)):

@@ -44,6 +44,7 @@ class Scenery:
         return self._shades
 
     def draw(self, simulator: Any, index: int = 0) -> np.ndarray:
+        """Return the 150 x 600 grey picture of one of the simulator's games."""
         game, clock, score = simulator.games[index], simulator.clocks[index], int(simulator.scores[index])
         if (night := score // NIGHT_POINTS) != self._night:
             self._night, self._dusk_ms = night, game["running_ms"] if night else -np.inf
@@ -63,7 +64,10 @@ class Scenery:
         return cv2.LUT(picture, self._palette(fade * fade * (3 - 2 * fade)))
 
     def _palette(self, night: float) -> np.ndarray:
-        """The light theme inverts everything at night. In the dark theme only the background moves."""
+        """Return how each shade looks at this depth of night.
+
+        The light theme inverts everything. In the dark theme only the background changes.
+        """
         shades = np.arange(256.0)
         if self.dark:
             shades = 255 - shades

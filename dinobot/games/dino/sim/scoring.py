@@ -22,6 +22,8 @@ NEAR_PX = 300
 
 @dataclass
 class Totals:
+    """Counts over all the games of an evaluation."""
+
     points: int = 0
     crashes: int = 0
     games: int = 0
@@ -71,7 +73,7 @@ def play_out(
 def fresh_games(
     seeds: Sequence[int], rate_hz: float = 60.0, preprocessor: Preprocessor = INK
 ) -> Callable[[int], Simulator]:
-    """Makes batch after batch of games from a normal start: as many as are wanted, or as fit in one."""
+    """Return a function that makes a batch of games from a normal start: as many as are wanted, or as fit in one."""
     rng = np.random.default_rng([*seeds, *b"eval"])  # a stream that training never draws from
     conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
     return lambda wanted: Simulator(min(wanted, MAX_AT_ONCE), conditions, rng, preprocessor)
@@ -96,6 +98,7 @@ def evaluate(
 
 @lean_jit
 def _count_idle(games: np.ndarray, obstacles: np.ndarray, rows: np.ndarray) -> int:
+    """Count the games among these rows that have no obstacle near the dino."""
     idle = 0
     for row in rows:
         idle += games[row].obstacle_count == 0 or obstacles[row, 0].x - games[row].x - DINO_WIDTH > NEAR_PX

@@ -19,7 +19,7 @@ State = tuple[np.ndarray, np.ndarray, np.ndarray]  # a batch's games, obstacles 
 
 
 def _stamps() -> tuple[np.ndarray, np.ndarray]:
-    """Each figure as cells, at each of its 6 x 6 positions within a cell, and how many columns of cells it spans."""
+    """Return each figure as cells, at each of its 6 x 6 offsets within a cell, and how many columns it spans."""
     height, width = (SHEET_HEIGHT // CELL + 2) * CELL, (SHEET_WIDTH // CELL + 2) * CELL
     stamps = np.zeros((len(FIGURES), CELL, CELL, height // CELL, width // CELL), np.uint8)
     for figure, y, x in np.ndindex(stamps.shape[:3]):
@@ -123,6 +123,7 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 @lean_jit
 def _draw(frame: np.ndarray, game: Record, obstacles: np.ndarray, clock: Record, held: int) -> None:
+    """Draw one game's frame directly, without a picture."""
     for index in range(frame.size):
         frame.flat[index] = 0
     left, top = LEFT - clock.shift_x, TOP - clock.shift_y
@@ -136,6 +137,7 @@ def _draw(frame: np.ndarray, game: Record, obstacles: np.ndarray, clock: Record,
 
 @lean_jit
 def _stamp(frame: np.ndarray, figure: int, x: int, y: int) -> None:
+    """Add a figure's ink to a frame. x and y are in pixels."""
     stamp = STAMPS[figure, y % CELL, x % CELL]
     top, left = y // CELL, x // CELL
     for row in range(max(top, 0), min(top + stamp.shape[0], ROWS)):

@@ -11,8 +11,10 @@ STATE_SIZE = DINO_SIZE + OBSTACLES * OBSTACLE_SIZE
 
 
 def states(simulator: Simulator) -> np.ndarray:
-    """Speed, height, upward speed, ducking and dropping. Then the next three obstacles' distance, width, top and
-    bottom; one that is not there is at distance 1. All are scaled to lie from -1 to 1.
+    """Return each game as 17 numbers from -1 to 1.
+
+    They are the speed, height, upward speed, ducking and dropping, and then the distance, width, top and bottom of the
+    next three obstacles. An obstacle that is not there is at distance 1.
     """
     return _states(simulator.games, simulator.obstacles)
 

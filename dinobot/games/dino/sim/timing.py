@@ -56,6 +56,7 @@ CLOCK = np.dtype(
 
 @lean_jit
 def start(game: Record, clock: Record, conditions: Conditions) -> None:
+    """Begin a game, and draw its frame rate, its delay and its other circumstances from the conditions."""
     rate_hz = conditions.rates_hz[integer(clock, 0, len(conditions.rates_hz) - 1)]
     clock.frame_ms = clock.next_dt_ms = 1000 / rate_hz
     # The intro walks the dino in by a rounded step a frame: less far at 30 Hz, and on fast screens not at all.
@@ -97,6 +98,7 @@ def step(game: Record, obstacles: np.ndarray, clock: Record, action: int) -> Non
 
 @lean_jit
 def _deliver_keys(game: Record, clock: Record) -> None:
+    """Apply the key events of the actions that have arrived by the latest frame."""
     while clock.arrived < clock.steps and clock.arrives_ms[clock.arrived % QUEUE] <= clock.frame_at_ms:
         wanted = clock.queued[clock.arrived % QUEUE]
         for index in range(2):
@@ -107,6 +109,7 @@ def _deliver_keys(game: Record, clock: Record) -> None:
 
 @lean_jit
 def _run_frame(game: Record, obstacles: np.ndarray, clock: Record) -> None:
+    """Run one frame of the screen, and draw the length of the next."""
     extra_ms = uniform(clock, 0.0, 0.3)
     rules.update(game, obstacles, clock.next_dt_ms - extra_ms * (clock.updates_per_frame - 1))
     for _ in range(clock.updates_per_frame - 1):
