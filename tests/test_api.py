@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import re
 import runpy
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import dinobot
+from dinobot.rl.settings import Settings
 
 CHECKOUT = Path(__file__).parent.parent
 EXAMPLES = [
@@ -126,3 +128,11 @@ def test_a_loaded_model_can_be_the_opponent_and_no_seed_means_a_random_one():
     assert dinobot.evaluate(model, against=model, games=20, seed=None)["score"] == 0.5
     runs = [dinobot.train("treacherous-turn", steps=200, seed=None) for _ in range(2)]
     assert len({dinobot.load_model("treacherous-turn", run["model"]).origin["settings"]["seed"] for run in runs}) == 2
+
+
+def test_the_manuals_table_has_each_settings_meaning_symbol_and_other_name():
+    rows = {
+        row.split("`")[1]: row for row in (CHECKOUT / "docs/training.md").read_text().splitlines() if row[:3] == "| `"
+    }
+    for entry in dataclasses.fields(Settings)[1:]:
+        assert all(entry.metadata[key] in rows[entry.name] for key in ("help", "symbol", "sb3")), entry.name
