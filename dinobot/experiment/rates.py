@@ -24,8 +24,11 @@ class Rate(NamedTuple):
         return f"over {self.low:,.0f}" if self.value is None else f"{self.value:,.0f}"
 
     def exceeds(self, other: "Rate") -> bool:
-        """Whether this is clearly the higher of the two: their intervals do not overlap."""
-        return other.high is not None and self.low > other.high
+        """Whether this is clearly the higher of the two: its lower bound is above the other's upper one.
+
+        Without an event the other has no upper bound. Its estimate serves, or it could never be beaten.
+        """
+        return self.low > (other.estimate if other.high is None else other.high)
 
 
 def per_event(amount: float, events: int) -> Rate:

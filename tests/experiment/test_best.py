@@ -70,6 +70,12 @@ def test_within_one_sitting_the_higher_score_wins_the_final_check():
     assert challenge(best, Player([3] * 8 + [2]), final=True)
 
 
+def test_a_live_model_that_has_not_crashed_yet_gives_way_to_one_that_has_gone_much_further():
+    best = BestModel(None, Player(), per_event(700, 0))
+    assert not best.challenge(Player(), per_event(3000, 2), iter([]), True)[0]
+    assert best.challenge(Player(), per_event(30_000, 2), iter([]), False)[0]
+
+
 def test_a_live_check_that_saw_no_game_does_not_replace_the_best():
     assert not BestModel(None, Player(), per_event(1000, 20)).challenge(Player(), per_event(0, 0), iter([]), True)[0]
 

@@ -56,4 +56,5 @@ def make_trainer(plan: Plan) -> tuple[Trainer, Evaluator]:
     actor = partial(act_in_process, partial(plan.live, preprocessor=PREPROCESSORS[settings.observation]))
     live = LiveTrainer(model, actor, settings, plan.seed, plan.device, plan.start)
     evaluator = Evaluator("points per crash, last 20 games", live.recent_scores, settings.check_steps, "log", live=True)
-    return live, evaluator._replace(notes=live.after_check, first_steps=settings.check_steps if plan.start else 0)
+    # An earlier check would rest on a game or two, and a lucky one would be hard to beat.
+    return live, evaluator._replace(notes=live.after_check, first_steps=settings.check_steps)
