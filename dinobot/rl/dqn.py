@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from dinobot.rl.model import Model, tensors_under, weights_of
 from dinobot.rl.networks import QNetwork
+from dinobot.rl.precision import muon
 from dinobot.rl.replay import Batch
 from dinobot.rl.settings import Settings
 from dinobot.rl.tensorfile import Arrays
@@ -23,7 +24,7 @@ def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.
     adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=decay, fused=True)
     if not matrices:
         return {"adam": adam}
-    return {"adam": adam, "muon": torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw")}
+    return {"adam": adam, "muon": muon(matrices, decay)}
 
 
 class DQN:

@@ -2,19 +2,15 @@
 
 from itertools import pairwise
 
-import llvmlite.binding
 import torch
 from torch import Tensor, nn
 
+from dinobot.rl.precision import HAS_BFLOAT16
 from dinobot.rl.task import Task
 
 MIN_FAST_BATCH = (
     16  # smaller batches gain nothing from sparsity or bfloat16, and live play must not wait for a compiler
 )
-try:
-    HAS_BFLOAT16 = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)  # emulating it is slow
-except RuntimeError:  # LLVM cannot ask every CPU
-    HAS_BFLOAT16 = False
 
 
 class Atari(nn.Module):
@@ -92,9 +88,8 @@ class QNetwork(nn.Module):
         self.mixed_precision = False  # training sets it: the body may compute in bfloat16. The weights stay float32
 
     def forward(self, observations: Tensor) -> Tensor:
-        with torch.autocast(
-            "cpu", enabled=self.mixed_precision and HAS_BFLOAT16 and len(observations) >= MIN_FAST_BATCH
-        ):
+        is_fast = self.mixed_precision and HAS_BFLOAT16 and len(observations) >= MIN_FAST_BATCH
+        with torch.autocast("cpu", enabled=is_fast):
             features = self.body(observations).float()
         size = self.body.features
         if features.shape[1] > size:

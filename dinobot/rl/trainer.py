@@ -55,7 +55,8 @@ class DQNTrainer:
         self._losses: deque[float] = deque(maxlen=200)
         self._snapshot = self.learner.online.copy()
         self._snapshot_weights = list(self._snapshot.network.parameters())
-        self._pool = ThreadPoolExecutor(1) if threads > 1 else None
+        # torch's MPS backend may be used by only one thread.
+        self._pool = ThreadPoolExecutor(1) if threads > 1 and self.learner.device.type != "mps" else None
 
     def start(self) -> None:
         """Start the games and play the first round. A resumed run gets new ones."""

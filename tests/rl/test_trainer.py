@@ -1,3 +1,4 @@
+import threading
 from itertools import islice
 
 import gymnasium as gym
@@ -145,3 +146,21 @@ def test_a_restored_trainer_knows_the_games_that_a_live_check_rests_on():
 def test_a_device_that_is_not_there_is_refused(name):
     with pytest.raises(DinobotError, match="device"):
         find_device(name)
+
+
+@pytest.mark.parametrize(("device", "threads"), [("cpu", 2), ("mps", 1)])
+def test_apples_gpu_is_used_from_one_thread_only(device, threads, monkeypatch):
+    used_from = set()
+
+    def actor(*given):
+        for experience in practise(*given):
+            used_from.add(threading.get_ident())
+            yield experience
+
+    monkeypatch.setattr(torch.mps, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.nn.Module, "to", lambda network, _: network)  # it stays on the CPU
+    trainer = DQNTrainer(Model.untrained(DINO.tasks[0], SMALL, 0), actor, SMALL, 0, device, threads=2)
+    trainer.start()
+    trainer.advance(0)
+    trainer.close()
+    assert len(used_from) == threads
