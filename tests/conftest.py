@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import sys
 
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does, before torch is loaded
 signal.signal(
@@ -10,14 +11,17 @@ signal.signal(
 import pytest
 
 from dinobot.cli.main import run
-from dinobot.games.dino.chrome.browser import find_browser
+from dinobot.games.dino.chrome.programs import find_browser, find_driver
 from dinobot.games.dino.game import DINO
 from dinobot.runtime.threads import torch_threads
 
 
 def pytest_runtest_setup(item):
+    if sys.platform != "linux" and (item.get_closest_marker("linux") or item.get_closest_marker("browser")):
+        pytest.skip("needs Linux")
     if item.get_closest_marker("browser"):
-        needed = {"Chromium": find_browser(None)} | {name: shutil.which(name) for name in ("chromedriver", "Xvfb")}
+        browser = find_browser(None)
+        needed = {"Chromium": browser, "chromedriver": find_driver(browser), "Xvfb": shutil.which("Xvfb")}
         if missing := [name for name, found in needed.items() if not found]:
             pytest.skip(f"needs {', '.join(missing)}")
 
@@ -25,7 +29,7 @@ def pytest_runtest_setup(item):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and item.get_closest_marker("browser") and os.environ.get("CI"):
+    if report.skipped and item.get_closest_marker("browser") and os.environ.get("CI") and sys.platform == "linux":
         report.outcome, report.longrepr = "failed", f"A browser test may not be skipped in CI: {report.longrepr}"
     return report
 

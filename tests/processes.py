@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+KILL = 9  # Windows has no name for it, and the tests that use it must still load there
+
 
 @contextmanager
 def started(*arguments, **options):

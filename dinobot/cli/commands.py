@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +16,7 @@ from dinobot.games import GAMES, find_game
 from dinobot.runtime.console import output
 from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.options import EMPTY, Option, options_of
+from dinobot.runtime.processes import quiet_closed_pipe
 
 FUNCTIONS = {
     "play": api.play,
@@ -106,9 +109,16 @@ def _call_and_print(function: Callable[..., Any], given: dict[str, Any], as_json
             raise
         finally:
             if result is not None:
-                print(json.dumps(result) if as_json else result, flush=True)
+                _print(json.dumps(result) if as_json else str(result))
         if not as_json:
             result.view()
         return result.exit_status
     finally:
         output.is_command = output.as_json = False
+
+
+def _print(text: str) -> None:
+    """Print a result. A reader such as `head` may leave before its end, which is no error."""
+    with quiet_closed_pipe():
+        return print(text, flush=True)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush the rest again as it exits

@@ -1,7 +1,6 @@
 """Spreading jobs over local processes or a Ray cluster. A job whose worker is lost is given out again."""
 
 import logging
-import multiprocessing
 import os
 import socket
 import sys
@@ -17,7 +16,7 @@ from dinobot.runtime.console import Status
 from dinobot.runtime.errors import DinobotError, need_extra, plain_errors
 from dinobot.runtime.guard import Guard
 from dinobot.runtime.interrupts import plain_interrupts
-from dinobot.runtime.processes import environment, follow_parent
+from dinobot.runtime.processes import SPAWN, Child, environment
 
 Job = Callable[[], Any]
 TRIES = 3
@@ -58,8 +57,7 @@ def _attempt(job: Job, version: str = __version__) -> Any:
 
 def _serve(pipe: Connection) -> None:
     """Run the jobs that come through the pipe, until it is closed."""
-    follow_parent()
-    with suppress(EOFError):
+    with suppress(EOFError, OSError):
         while True:
             pipe.send(_attempt(pipe.recv()))
 
@@ -67,12 +65,11 @@ def _serve(pipe: Connection) -> None:
 @contextmanager
 def local_workers(count: int) -> Iterator[Workers]:
     """Yield a pool of so many processes. They start when they are needed, and end with the block."""
-    context, processes = multiprocessing.get_context("spawn"), []
+    children = dict[Any, Child]()
 
     def start() -> Any:
-        ours, theirs = context.Pipe()
-        processes.append(context.Process(target=_serve, args=(theirs,), daemon=True))
-        processes[-1].start()
+        ours, theirs = SPAWN.Pipe()
+        children[ours] = Child(_serve, theirs)
         theirs.close()
         return ours
 
@@ -99,10 +96,11 @@ def local_workers(count: int) -> Iterator[Workers]:
     try:
         yield Workers(count, True, run)
     finally:
-        for process in processes:
-            process.terminate()  # each saves its run
-        for process in processes:
-            process.join()
+        for pipe, child in children.items():
+            child.stop()  # a busy one saves its run
+            pipe.close()  # and an idle one stops waiting
+        for child in children.values():
+            child.process.join()
 
 
 @contextmanager

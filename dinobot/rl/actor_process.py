@@ -12,7 +12,7 @@ from dinobot.rl.actor import Experience, act
 from dinobot.rl.model import Model
 from dinobot.rl.settings import Settings
 from dinobot.runtime.errors import DinobotError
-from dinobot.runtime.processes import follow_parent
+from dinobot.runtime.processes import SPAWN, Child
 
 
 def act_in_process(
@@ -20,31 +20,28 @@ def act_in_process(
 ) -> Generator[Experience, None, None]:
     """Yield the rounds of one game, which goes on however slowly they are taken. It sees every change to `model`."""
     model.network.cpu().share_memory()
-    context = torch.multiprocessing.get_context("spawn")  # the one way that all systems have
-    rounds = context.Queue()
-    process = context.Process(target=_act, args=(make_game, model, settings, seed, rounds), daemon=True)
-    process.start()
+    rounds = SPAWN.Queue()
+    child = Child(_act, make_game, model, settings, seed, rounds)
     try:
         while True:
             try:
                 played = rounds.get(timeout=0.5)
             except queue.Empty:
-                if process.is_alive():
+                if child.process.is_alive():
                     continue
                 raise DinobotError("The process that plays the game died. Run the same command to resume.") from None
             if isinstance(played, str):
                 raise DinobotError(played)
             yield played
     finally:
-        process.terminate()
-        process.join()
+        child.stop()
+        child.process.join()
 
 
 def _act(
     make_game: Callable[[], gym.Env], model: Model, settings: Settings, seed: int, rounds: multiprocessing.Queue
 ) -> None:
     """Play in the child process, and put each round into the queue. An error is put there as its message."""
-    follow_parent()
     torch.set_num_threads(1)
     try:
         with closing(gym.vector.SyncVectorEnv([make_game])) as games:

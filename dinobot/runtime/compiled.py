@@ -33,7 +33,7 @@ def cache_folder(package: Path) -> Path:
     """
     sources = [Path(__file__), *sorted(package.glob("*.py"))]
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
-    return platformdirs.user_cache_path("dinobot") / "compiled" / digest[:16]
+    return platformdirs.user_cache_path("dinobot", appauthor=False) / "compiled" / digest[:16]
 
 
 class _ForgivingCache(FunctionCache):

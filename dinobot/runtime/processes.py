@@ -1,24 +1,45 @@
 """Starting helper processes, and ending them."""
 
+import errno
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 # Popen arguments that put a child out of reach of the terminal's Ctrl-C, so that we can shut things down in order.
 # On Windows that takes CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP.
 DETACHED: dict[str, Any] = {"start_new_session": True, "creationflags": 0x08000200 if sys.platform == "win32" else 0}
+SPAWN = multiprocessing.get_context("spawn")  # the one way to start a process that all systems have
 
 
-def follow_parent() -> None:
-    """Make a child of `multiprocessing` leave Ctrl-C to its parent, end in order when told to, and die with it."""
+class Child:
+    """A function that runs in a process of its own. It leaves Ctrl-C to us, and dies with us.
+
+    `stop` makes the function raise SystemExit, so that it can clear up. It is told through a pipe, because on Windows
+    `terminate` is a hard kill.
+    """
+
+    def __init__(self, function: Callable[..., None], *arguments: Any) -> None:
+        theirs, self._pipe = SPAWN.Pipe(duplex=False)
+        self.process = SPAWN.Process(target=_run, args=(theirs, function, arguments), daemon=True)
+        self.process.start()
+        theirs.close()
+
+    def stop(self) -> None:
+        """Ask it to end, without waiting."""
+        with suppress(OSError):  # it has ended already
+            self._pipe.send("stop")
+
+
+def _run(pipe: Any, function: Callable[..., None], arguments: tuple) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_listen, args=(pipe,), daemon=True).start()
+    function(*arguments)
 
 
 def _leave(*_: object) -> None:
@@ -26,11 +47,22 @@ def _leave(*_: object) -> None:
     sys.exit()
 
 
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
+def _listen(pipe: Any) -> None:
+    """Pass each request to stop on to the main thread. When the pipe closes, the parent is gone."""
+    with suppress(EOFError, OSError):
+        while pipe.recv():
+            signal.raise_signal(signal.SIGTERM)
     os._exit(1)
+
+
+@contextmanager
+def quiet_closed_pipe() -> Iterator[None]:
+    """Leave the block quietly if it writes to a pipe whose reader has gone. Windows calls that an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError) and (error.errno != errno.EINVAL or error.filename):
+            raise
 
 
 @contextmanager

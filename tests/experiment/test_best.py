@@ -96,7 +96,7 @@ def test_a_starting_model_that_training_spoils_is_kept(cli, game, options):
     Path("start").write_bytes(start.to_bytes())
     assert "It is the starting model" in cli("train", game, "--model", "start", "--out", "run", *options)[1]
     assert weights(dinobot.load_model(game, "run")) == weights(start)
-    first, *_, last = map(json.loads, Path("run/metrics.jsonl").read_text().splitlines())
+    first, *_, last = map(json.loads, Path("run/metrics.jsonl").read_text("utf-8").splitlines())
     assert (first["steps"], first["kept"], last["kept"]) == (0, True, False)
     assert last["best"] > last["score"]
 

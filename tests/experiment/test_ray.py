@@ -10,7 +10,7 @@ from dinobot.games.boards.game import CONNECT4
 from dinobot.rl.model import weights_of
 from tests.processes import alive, descendants, read_until, running, started, wait_for
 
-pytestmark = pytest.mark.lengthy
+pytestmark = [pytest.mark.lengthy, pytest.mark.linux]
 SMALL = ("--set", "games=64", "--set", "batch=64", "--set", "warmup=64", "--set", "width=8", "--steps", 4000)
 
 

@@ -30,11 +30,11 @@ def test_a_sweep_trains_each_combination_once(cli, refused):
     assert sorted(runs) == [(0.001, 0), (0.001, 1), (0.9, 0), (0.9, 1)]
     assert [row["label"] for row in result["combinations"]] == [f"explore=0.1,learning_rate={x}" for x in (0.9, 0.001)]
     assert result["combinations"][0]["score"] == (runs[0.9, 0]["score"] + runs[0.9, 1]["score"]) / 2 > 5
-    assert json.loads(Path("out/sweep.json").read_text()) == result
+    assert json.loads(Path("out/sweep.json").read_text("utf-8")) == result
     assert cv2.imread(result["curves"]).std() > 10
 
     cli("train", "treacherous-turn", "--preset", "classic", "--seed", 1, "--episodes", 4000, "--out", "alone")
-    assert json.loads(Path("alone/metrics.jsonl").read_text().splitlines()[-1])["score"] == runs[0.9, 1]["score"]
+    assert json.loads(Path("alone/metrics.jsonl").read_text("utf-8").splitlines()[-1])["score"] == runs[0.9, 1]["score"]
 
     before = stamps()
     assert json.loads(cli(*SWEEP, "--seeds", 2, *settings)[1]) == result
@@ -44,6 +44,7 @@ def test_a_sweep_trains_each_combination_once(cli, refused):
 
 
 @pytest.mark.lengthy
+@pytest.mark.linux
 def test_a_lost_worker_costs_only_its_run_and_a_stopped_sweep_leaves_no_worker():
     with started(*SWEEP, "--seeds", 8, "--workers", 2) as process:
         read_until(process, "1 of 8")
@@ -106,11 +107,11 @@ def test_long_runs_are_never_compared_with_short_ones(cli, refused, longer, shor
 def test_a_cut_metrics_file_is_written_again(cli):
     arguments = *SWEEP, "--seeds", 1, "--episodes", 100
     result, metrics = cli(*arguments)[1], Path("out/preset/seed-0/metrics.jsonl")
-    whole = metrics.read_text()
+    whole = metrics.read_text("utf-8")
     for size in (len(whole) - 20, whole.index("\n") + 1, 0):
         metrics.write_text(whole[:size])
         assert cli(*arguments)[1] == result
-        assert metrics.read_text() == whole
+        assert metrics.read_text("utf-8") == whole
 
 
 def test_a_run_without_a_crash_ranks_above_those_with_one_or_two():

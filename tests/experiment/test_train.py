@@ -1,5 +1,4 @@
 import json
-import resource
 import shlex
 import shutil
 import signal
@@ -15,13 +14,13 @@ from dinobot.experiment import folder
 from dinobot.games.dino.game import DINO
 from dinobot.rl.trainer import DQNTrainer
 from dinobot.runtime.console import Status
-from tests.processes import read_until, started, wait_for
+from tests.processes import KILL, read_until, started, wait_for
 
 QUICK = ("--set", "games=64", "--set", "warmup=500", "--set", "width=8", "--set", "batch=32")
 
 
 def checks(path="run"):
-    return [json.loads(line) for line in Path(path, "metrics.jsonl").read_text().splitlines()]
+    return [json.loads(line) for line in Path(path, "metrics.jsonl").read_text("utf-8").splitlines()]
 
 
 def contents(path):
@@ -57,15 +56,16 @@ def test_the_budget_is_a_total_that_a_larger_one_extends(cli):
     assert checks()[1]["updates"] > checks()[0]["updates"] > 0
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [KILL, signal.SIGINT, signal.SIGTERM])
 @pytest.mark.lengthy
+@pytest.mark.linux
 def test_the_same_command_finishes_a_run_that_was_stopped(cli, refused, stop):
     command = ("train", "--minutes", 0.1, "--out", "run", "--json", "--set", "check_steps=20000", *QUICK)
     with started(*command) as process:
         wait_for(Path("run/model.safetensors").exists, 60)
         assert "Another run is training" in refused(*command)
         process.send_signal(stop)
-        if stop != signal.SIGKILL:
+        if stop != KILL:
             read_until(process, "To go on, repeat the command with --out run")
         assert process.wait() != 0
     before = checks()
@@ -100,7 +100,7 @@ def test_a_folder_with_other_settings_or_other_contents_is_left_alone(cli, refus
         Path("mine", name).write_text(text)
         assert "something other than a dinobot run" in refused("train", "--out", "mine")
         assert "is a file" in refused("train", "--out", Path("mine", name))
-        assert [file.read_text() for file in Path("mine").iterdir()] == [text]
+        assert [file.read_text("utf-8") for file in Path("mine").iterdir()] == [text]
         Path("mine", name).unlink()
         Path("mine").rmdir()
 
@@ -159,7 +159,7 @@ def test_a_bad_setting_gets_one_line_and_makes_no_folder(refused, arguments, wor
 def test_a_settings_file_reads_as_people_save_it(cli):
     Path("my.toml").write_bytes(b'\xef\xbb\xbfN-Step = 2\r\n\r\nLOSS = "Huber"\r\nbuffer = 5e4\r\nbatch = 7\r\n')
     cli("train", "--config", "my.toml", "--steps", 64, "--out", "run", *QUICK)
-    stored = json.loads(Path("run/settings.json").read_text())
+    stored = json.loads(Path("run/settings.json").read_text("utf-8"))
     assert [stored[name] for name in ("n_step", "loss", "buffer", "batch")] == [2, "huber", 50_000, 32]
 
 
@@ -223,7 +223,7 @@ def test_a_model_brings_the_margin_that_suits_its_loss_and_says_what_it_changes_
     cli("train", "--steps", 64, "--out", "first", "--set", "loss=huber", "--set", "margin=0.001", *QUICK)
     errors = cli("train", "--steps", 64, "--out", "run", "--model", "first", "--preset", "default")[2]
     assert "width=8, loss=huber, margin=0.001, in place of the preset's" in errors
-    assert json.loads(Path("run/settings.json").read_text())["margin"] == 0.001
+    assert json.loads(Path("run/settings.json").read_text("utf-8"))["margin"] == 0.001
 
 
 @pytest.mark.parametrize("fixture", [None, "run"], ids=["new", "format 1"])
@@ -237,13 +237,16 @@ def test_an_edited_settings_file_gets_one_line_and_costs_nothing(cli, refused, f
         shutil.copytree(Path(__file__).parents[1] / "formats/1" / fixture, "run")
     else:
         cli("train", "--steps", 1280, "--out", "run", *QUICK)
-    Path("run/settings.json").write_text(json.dumps(json.loads(Path("run/settings.json").read_text()) | edit))
+    Path("run/settings.json").write_text(json.dumps(json.loads(Path("run/settings.json").read_text("utf-8")) | edit))
     before = contents("run")
     assert "settings.json" in (message := refused("train", "--out", "run", "--steps", 2000)) or "observation" in message
     assert contents("run") == before
 
 
+@pytest.mark.linux
 def test_too_little_memory_gets_one_line():
+    import resource
+
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (6 * 2**30,) * 2)
 

@@ -1,5 +1,4 @@
 import json
-import resource
 import signal
 import tarfile
 import threading
@@ -89,7 +88,10 @@ def test_a_recording_is_small_names_no_folder_and_overwrites_nothing(cli, refuse
     assert Path("game.dino").read_bytes() == content
 
 
+@pytest.mark.linux
 def test_a_full_disk_stops_the_recording_but_not_the_game():
+    import resource
+
     def fill_up_soon():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (DINO.model_path(None).stat().st_size + 100_000,) * 2)
@@ -117,6 +119,7 @@ def test_a_recording_that_a_full_disk_left_empty_is_not_announced(cli, monkeypat
     assert not Path("game.dino").exists()
 
 
+@pytest.mark.linux
 def test_a_second_ctrl_c_costs_no_step(steps, monkeypatch):
     add = Writer.add
 

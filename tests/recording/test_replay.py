@@ -61,7 +61,7 @@ def test_a_video_shows_the_chosen_stretch_at_true_speed(cli, recorded, steps, na
 def test_a_bad_request_gets_one_line(refused, recorded, arguments, words):
     Path("taken").write_text("mine")
     assert words in refused("replay", recorded, *arguments)
-    assert Path("taken").read_text() == "mine"
+    assert Path("taken").read_text("utf-8") == "mine"
 
 
 def test_not_even_force_overwrites_the_recording(refused, recorded):

@@ -8,6 +8,8 @@ import pytest
 from dinobot.runtime import compiled
 
 SOURCE = """
+import pathlib, platformdirs
+platformdirs.user_cache_path = lambda *_, **__: pathlib.Path("cache").absolute()
 from dinobot.runtime.compiled import jit
 
 @jit
@@ -27,13 +29,12 @@ def test_editing_any_source_of_a_package_changes_its_compiled_cache(tmp_path):
 
 
 @pytest.fixture
-def run_twice(tmp_path):
+def run_twice():
     """Runs a compiled function in two new processes, and returns what each prints: the result, and the cache's hits."""
     Path("package").mkdir()
     source = Path("package/sums.py")
     source.write_text(SOURCE)
-    own_cache = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
-    yield lambda: [subprocess.check_output([sys.executable, source], env=own_cache, text=True) for _ in range(2)]
+    yield lambda: [subprocess.check_output([sys.executable, source], text=True) for _ in range(2)]
     assert list(Path("package").iterdir()) == [source], "nothing is written beside the source"
 
 

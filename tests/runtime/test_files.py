@@ -12,7 +12,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(KeyboardInterrupt), files.replacing(path) as scratch:
         scratch.write_text("ne")
         raise KeyboardInterrupt
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("model", "old")]
+    assert [(file.name, file.read_text("utf-8")) for file in tmp_path.iterdir()] == [("model", "old")]
 
 
 @pytest.mark.parametrize(("refusals", "content"), [(3, "new"), (99, "old")])
@@ -32,7 +32,7 @@ def test_a_file_that_windows_holds_open_is_waited_for(tmp_path, monkeypatch, ref
         files.write_whole(path, b"new")
     except DinobotError as error:
         assert "Close the program" in str(error)
-    assert path.read_text() == content
+    assert path.read_text("utf-8") == content
 
 
 def test_two_writers_of_one_file_each_write_it_whole(tmp_path):
@@ -40,5 +40,5 @@ def test_two_writers_of_one_file_each_write_it_whole(tmp_path):
     with files.replacing(path) as first:
         first.write_text("the first")
         files.write_whole(path, b"the second")
-        assert path.read_text() == "the second"
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("page.html", "the first")]
+        assert path.read_text("utf-8") == "the second"
+    assert [(file.name, file.read_text("utf-8")) for file in tmp_path.iterdir()] == [("page.html", "the first")]

@@ -4,7 +4,6 @@ import sys
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 from dinobot.runtime.interrupts import uninterrupted
@@ -12,13 +11,12 @@ from tests.processes import started, wait_for
 
 
 @pytest.mark.parametrize("delay_s", [0, 0.03, 0.3, 0.7])
+@pytest.mark.linux
 def test_ctrl_c_during_start_up_is_a_quiet_end(delay_s):
     def has_taken_over_signals():
-        caught = int(Path(f"/proc/{process.pid}/status").read_text().partition("SigCgt:")[2].split()[0], 16)
+        caught = int(Path(f"/proc/{process.pid}/status").read_text("utf-8").partition("SigCgt:")[2].split()[0], 16)
         return caught >> (signal.SIGTERM - 1) & 1
 
-    if not psutil.LINUX:
-        pytest.skip("needs Linux's /proc")
     with started("eval", "--points", 10**9) as process:
         wait_for(has_taken_over_signals)
         time.sleep(delay_s)

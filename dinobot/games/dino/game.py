@@ -48,8 +48,9 @@ class Dino(Game):
         if not live:
             refuse_options(f"without {spell('live')}", browser=browser, headless=headless, canvas=not screen)
             return TrainingOptions()
-        from dinobot.games.dino.chrome.browser import Launch, find_browser
+        from dinobot.games.dino.chrome.browser import Launch
         from dinobot.games.dino.chrome.env import ChromeDino
+        from dinobot.games.dino.chrome.programs import find_browser
 
         find_browser(browser)  # so that a wrong path is refused before a run folder is made
         return TrainingOptions(live=partial(ChromeDino, Launch(browser, headless), screen, notify=say))

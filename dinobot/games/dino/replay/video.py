@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Generator
-from contextlib import suppress
 from pathlib import Path
 
 from dinobot.games.dino.replay import overlay
@@ -11,6 +10,7 @@ from dinobot.recording.codec import start_ffmpeg
 from dinobot.recording.file import PART_STEPS, STEPS_PER_SECOND, parts_of
 from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import replacing
+from dinobot.runtime.processes import quiet_closed_pipe
 
 MP4 = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-pix_fmt", "yuv420p", "-movflags", "+faststart")
 
@@ -33,7 +33,7 @@ def write_video(explainer: Explainer, wanted: range, path: Path) -> Generator[in
         with start_ffmpeg(*_raw("{}x{}".format(*overlay.SIZE), "-"), *kind, "-y", f"file:{scratch}") as ffmpeg:
             assert ffmpeg.stdin
             painter = overlay.Overlay(explainer.preprocessor)
-            with suppress(BrokenPipeError), ffmpeg.stdin:
+            with quiet_closed_pipe(), ffmpeg.stdin:  # if ffmpeg has given up, its exit status says so
                 for number in parts_of(wanted):
                     part, first = explainer.part(number), number * PART_STEPS
                     for index in range(max(wanted.start - first, 0), min(wanted.stop - first, len(part.steps))):
