@@ -1,6 +1,6 @@
 """The first game, up to 3,000 points, on each kind of screen: python -m benchmarks.screens [WORD]
 
-WORD picks the screens whose name has it. All eight take 25 minutes. Run nothing else meanwhile.
+WORD picks the screens whose name has it. Each takes three minutes. Run nothing else meanwhile.
 """
 
 import sys

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 
 import numpy as np
-import wakepy
 
 from dinobot.games.dino.chrome.browser import Launch, open_browser
 from dinobot.games.dino.chrome.capture import Capture
 from dinobot.games.dino.chrome.devtools import BrowserCrashed
+from dinobot.games.dino.chrome.display import kept_awake
 from dinobot.games.dino.chrome.keyboard import Keyboard
 from dinobot.games.dino.chrome.page import Page, Reading
 from dinobot.games.dino.sim.env import CRASH_REWARD, DinoGame, Info, Outcome
@@ -61,7 +61,7 @@ class ChromeDino(DinoGame):
             canvas_reason = self.browser.display.canvas_reason if self._use_screen else "you asked for it"
             self.capture = stack.enter_context(closing(Capture(canvas_reason, self._notify)))
             if self.browser.display.kind == "desktop":
-                stack.enter_context(wakepy.keep.presenting(on_fail="pass"))
+                stack.enter_context(kept_awake())
             layout = self.page.read().layout
             self.setup = {
                 "browser": f"Chrome {self.browser.version}",

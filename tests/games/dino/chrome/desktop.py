@@ -13,6 +13,8 @@ from unittest import mock
 from dinobot.games.dino.chrome.browser import Launch
 from dinobot.games.dino.chrome.display import virtual_screen
 from dinobot.games.dino.chrome.env import ChromeDino
+from dinobot.runtime.processes import environment
+from tests.processes import wait_for
 
 
 def xdotool(*words):
@@ -32,6 +34,7 @@ class Setting:
     arguments: tuple[str, ...] = ()
     environment: dict[str, str] = field(default_factory=dict)
     capture: bool = True
+    wayland: bool = False
     meddle: Callable[[ChromeDino, int], None] | None = None  # called with the number of times so far
 
 
@@ -45,6 +48,8 @@ SETTINGS = {
     "window moved": Setting(
         meddle=lambda game, times: change_window(game, left=30 + times * 137 % 340, top=20 + times * 53 % 110)
     ),
+    "shifted colour profile": Setting(arguments=("--force-color-profile=color-spin-gamma24",)),
+    "Wayland": Setting(wayland=True),
     "second way to see": Setting(capture=False),
 }
 
@@ -68,11 +73,29 @@ def desktop(size):
 
 
 @contextmanager
+def wayland(size):
+    """Weston in a window on Xvfb, as the only screen that a program can find."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        virtual_screen(Path(folder), size),
+        environment({"XDG_RUNTIME_DIR": folder}),
+    ):
+        command = "weston --backend=x11-backend.so --use-pixman --socket=wayland --width={} --height={}".format(*size)
+        with subprocess.Popen(command.split(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as weston:
+            try:
+                wait_for(Path(folder, "wayland").exists)
+                with environment({"DISPLAY": None, "WAYLAND_DISPLAY": "wayland", "XDG_SESSION_TYPE": "wayland"}):
+                    yield
+            finally:
+                weston.terminate()
+
+
+@contextmanager
 def game_in(setting, **options):
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, setting.environment))
         for name in ("DISPLAY", "WAYLAND_DISPLAY"):
             os.environ.pop(name, None)
         if setting.size:
-            stack.enter_context(desktop(setting.size))
+            stack.enter_context((wayland if setting.wayland else desktop)(setting.size))
         yield stack.enter_context(closing(ChromeDino(Launch(arguments=setting.arguments), setting.capture, **options)))

@@ -14,7 +14,7 @@ OBSTACLE_FIELDS = ("kind", "group", "x", "y", "width", "gap_px", "speed_offset",
 class LockStep:
     def __init__(self, browser, frame_ms):
         self.browser, self.page = browser, Page(browser)
-        script = Path(__file__).with_suffix(".js").read_text()
+        script = Path(__file__).with_suffix(".js").read_text("utf-8")
         browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": script})
         self.page.open()
         self.run(

@@ -15,15 +15,16 @@ import pytest
 from selenium.common.exceptions import WebDriverException
 from selenium.webdriver.common.selenium_manager import SeleniumManager
 
-from dinobot.games.dino.chrome import display, page
-from dinobot.games.dino.chrome.browser import Launch, find_browser, open_browser
+from dinobot.games.dino.chrome import display, page, programs
+from dinobot.games.dino.chrome.browser import Launch, open_browser
 from dinobot.games.dino.chrome.env import ChromeDino
+from dinobot.games.dino.chrome.programs import find_browser
 from dinobot.games.dino.game import DINO
 from dinobot.games.dino.sim.keys import DUCK, NOTHING
 from dinobot.recording.file import Recording
 from dinobot.runtime.errors import DinobotError
 from tests.games.dino.chrome.desktop import desktop, xdotool
-from tests.processes import alive, descendants, read_until, started, wait_for
+from tests.processes import KILL, alive, descendants, read_until, started, wait_for
 
 pytestmark = pytest.mark.browser
 
@@ -58,7 +59,7 @@ def test_a_crash_is_noticed_and_kept_and_the_next_game_starts(cli, shipped):
     assert all(str(path) in errors for path in kept)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, KILL])
 def test_however_play_is_stopped_the_browser_goes_and_the_recording_stays(stop):
     with started("play", "--json", "--record", "game.dino", start_new_session=True) as process:
         read_until(process, "Playing in Chrome")
@@ -70,7 +71,7 @@ def test_however_play_is_stopped_the_browser_goes_and_the_recording_stays(stop):
     wait_for(lambda: not alive(helpers) and not Path(profile).parent.exists(), 10)
     assert len(helpers) > 4
     assert len(Recording("game.dino")) >= 80
-    if stop != signal.SIGKILL:
+    if stop != KILL:
         assert json.loads(output)["games"] == Recording("game.dino").games
 
 
@@ -148,6 +149,41 @@ def test_a_driver_that_does_not_match_gets_one_line(refused):
     assert "is for Chrome 114, but the browser is 156.0.1.2" in message
 
 
+@pytest.mark.parametrize("name", ["bin/chromium", "chromium-browser"])
+def test_a_snap_gets_its_own_driver_and_a_profile_that_it_can_see(monkeypatch, tmp_path, name):
+    """Like the real snap, this one cannot be started by a driver from outside."""
+    Path("bin").mkdir()
+    program("bin/chromium", "exit 1")
+    program("chromium-browser", f'exec {tmp_path}/bin/chromium "$@"')
+    program("bin/chromium.chromedriver", f'exec {shutil.which("chromedriver")} "$@"')
+    monkeypatch.setattr(programs, "SNAP_BIN", tmp_path / "bin")
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    with open_browser(Launch(tmp_path / name, headless=True)) as browser:
+        assert Path(browser.driver.capabilities["chrome"]["userDataDir"]).is_relative_to(
+            tmp_path / "snap/chromium/common"
+        )
+    assert not list(Path("snap/chromium/common").iterdir())
+
+
+def test_a_downloaded_chrome_that_apparmor_stops_gets_the_remedy(refused, monkeypatch):
+    Path("restricted").write_text("1\n")
+    monkeypatch.setattr("dinobot.games.dino.chrome.browser.RESTRICTED_SANDBOX", Path("restricted"))
+    assert "snap install chromium" in refused("play", "--browser", program("chrome", "exit 1"))
+
+
+def test_the_browser_looks_up_no_name_and_connects_nowhere_outside(tmp_path):
+    with closing(ChromeDino(Launch(arguments=(f"--log-net-log={tmp_path / 'log'}",)))) as game:
+        game.reset()
+        for _ in range(200):
+            game.step(NOTHING)
+        game.browser.driver.quit()  # which completes the log
+    log = json.loads(Path("log").read_text("utf-8"))
+    names = {number: name for name, number in log["constants"]["logEventTypes"].items()}
+    kinds = {names[event["type"]] for event in log["events"]}
+    assert "URL_REQUEST_START_JOB" in kinds, "it does try"
+    assert not kinds & {"TCP_CONNECT", "UDP_BYTES_SENT", "DNS_TRANSACTION", "HOST_RESOLVER_SYSTEM_TASK"}
+
+
 def test_a_disabled_game_gets_one_line(refused):
     browser = program("chrome", f'exec {find_browser(None)} --disable-dinosaur-easter-egg "$@"')
     assert "disabled the Dino game" in refused("play", "--browser", browser)
@@ -211,14 +247,11 @@ def test_doctor_gives_a_remedy_for_what_fails(cli):
 def test_live_training_learns_in_its_own_process_and_a_kill_leaves_nothing():
     command = ("train", "--live", "--out", "run", "--json", "--set", "warmup=20", "--set", "check_steps=100")
     with started(*command, "--steps", 1000) as process:
-        wait_for(
-            lambda: Path("run/metrics.jsonl").exists() and len(Path("run/metrics.jsonl").read_text().splitlines()) > 3,
-            60,
-        )
+        wait_for(Path("run/model.safetensors").exists, 60)
         helpers = descendants(process)
     wait_for(lambda: not alive(helpers), 10)
     with started(*command, "--steps", 130) as process:
         output, errors = process.communicate()
     assert "Resuming" in errors
     assert json.loads(output)["steps"] == 130
-    assert json.loads(Path("run/metrics.jsonl").read_text().splitlines()[-1])["updates"] > 50
+    assert json.loads(Path("run/metrics.jsonl").read_text("utf-8").splitlines()[-1])["updates"] > 50

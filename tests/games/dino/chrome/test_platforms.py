@@ -1,21 +1,26 @@
-"""What differs on macOS, Windows and Wayland, with fakes."""
+"""What differs on macOS, Windows, WSL and Wayland, with fakes."""
 
+import contextvars
 import os
 import subprocess
 import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+import wakepy
 from mss.screenshot import ScreenShot
 
 from dinobot.games.dino.chrome import display, screen
-from dinobot.games.dino.chrome.browser import find_browser
 from dinobot.games.dino.chrome.matching import ExpectedPicture
 from dinobot.games.dino.chrome.page import Layout
+from dinobot.games.dino.chrome.programs import find_browser
 from dinobot.games.dino.sim.env import SimulatedDino
 from dinobot.games.dino.sim.observation import read_shades
+from tests.processes import wait_for
 
 
 @pytest.mark.parametrize("platform", ["darwin", "win32"])
@@ -26,6 +31,7 @@ def test_macos_and_windows_need_no_xvfb(monkeypatch, tmp_path, platform, headles
         assert (found.kind, bool(found.canvas_reason)) == (kind, headless)
 
 
+@pytest.mark.linux
 def test_on_wayland_the_screen_is_not_captured(monkeypatch, tmp_path):
     monkeypatch.setenv("WAYLAND_DISPLAY", "wayland-0")
     with display.open_display(False, tmp_path) as found:
@@ -33,11 +39,55 @@ def test_on_wayland_the_screen_is_not_captured(monkeypatch, tmp_path):
         assert "Wayland" in found.canvas_reason
 
 
+@pytest.mark.linux
 def test_a_macos_application_folder_leads_to_its_program():
     inside = Path("Google Chrome.app/Contents/MacOS/Google Chrome").absolute()
     inside.parent.mkdir(parents=True)
     inside.touch(0o755)
     assert find_browser(Path("Google Chrome.app")) == str(inside)
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize(
+    "place", ["Applications/Google Chrome.app/Contents/MacOS/Google Chrome", "Google/Chrome/Application/chrome.exe"]
+)
+def test_offline_a_chrome_that_is_not_on_path_is_found_and_only_its_driver_is_missed(
+    refused, monkeypatch, tmp_path, place
+):
+    (tmp_path / place).parent.mkdir(parents=True)
+    (tmp_path / place).touch(0o755)
+    for name, value in {"PATH": "", "HOME": tmp_path, "LOCALAPPDATA": tmp_path}.items():
+        monkeypatch.setenv(name, str(value))
+    assert f"No chromedriver found for {tmp_path / place}" in refused("play")
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize(
+    ("script", "reason"), [("exec sleep 60", "did not start"), ("exit 1", "did not start"), (None, "cannot write")]
+)
+def test_if_xvfb_hangs_fails_or_has_no_place_for_its_socket_the_browser_runs_headless(
+    monkeypatch, tmp_path, script, reason
+):
+    Path("Xvfb").write_text(f"#!/bin/sh\n{script}\n")
+    Path("Xvfb").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setattr(display, "START_S", 0.3)
+    monkeypatch.setattr(display, "SOCKETS", tmp_path)
+    access = os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: access(path, mode) and bool(script or path != tmp_path))
+    with display.open_display(True, tmp_path) as found:
+        assert found.kind == "none"
+        assert reason in found.canvas_reason
+
+
+def test_keeping_the_display_awake_can_begin_and_end_in_different_contexts(monkeypatch):
+    monkeypatch.setenv("WAKEPY_FAKE_SUCCESS", "1")
+    awake = display.kept_awake()
+    contextvars.copy_context().run(awake.__enter__)  # as one cell of a notebook does
+    wait_for(wakepy.modecount)
+    with warnings.catch_warnings(action="error"), ThreadPoolExecutor(1) as pool:
+        pool.submit(awake.__exit__, None, None, None).result()
+    assert wakepy.modecount() == 0
 
 
 @pytest.fixture(scope="module")

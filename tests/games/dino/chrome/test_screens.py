@@ -41,7 +41,7 @@ def test_the_shipped_model_clears_the_first_obstacles(shipped, name):
                 setting.meddle(game, 1)
         layout = game.page.read().layout
     assert steps[-1].score >= 90
-    assert (np.mean([step.from_screen for step in steps[-50:]]) > 0.7) == setting.capture
+    assert (np.mean([step.from_screen for step in steps[-50:]]) > 0.7) == (setting.capture and not setting.wayland)
     assert layout.mirrored == ("right-to-left" in name)
     assert f"{layout.ratio:.0%}" in name or ("%" not in name and layout.ratio == 1)
     assert (np.median(steps[-1].picture) < 128) == ("dark" in name)
