@@ -1,22 +1,13 @@
-.PHONY: play quick test test-slow lint
+# play       watch the bot play one game of a minute
+# quick      ruff, mypy and the tests that need no browser and little time, in under three minutes
+# test       the whole suite, the tests in real Chromium too
+# test-slow  trials that train for minutes, or install other versions of the libraries
+# lint       ruff and mypy
+# Each first sets up what is missing.
+.PHONY: play quick test test-slow lint test-windows
 
-play:  ## set up, then watch the bot play one game of a minute
-	@bash scripts/setup.sh play
-	.venv/bin/dinobot play --games 1 --minutes 1
+play quick test test-slow lint:
+	@python3 scripts/run.py $@
 
-quick: lint  ## ruff, mypy and the tests that need no browser and little time, in under three minutes
-	.venv/bin/python -m pytest -q --numprocesses 2 -m "not (browser or lengthy or slow)"
-
-test:  ## set up, then run the whole suite, the tests in real Chromium too
-	@bash scripts/setup.sh test
-	.venv/bin/python -m pytest -m "not slow"
-
-test-slow:  ## trials that train for minutes
-	@bash scripts/setup.sh test
-	.venv/bin/python -m pytest -m slow
-
-lint:
-	@bash scripts/setup.sh lint
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
-	.venv/bin/mypy
+test-windows:  # the tests that need no browser, with Windows's Python under Wine
+	@bash scripts/wine.sh -m "not (browser or slow)"

@@ -91,7 +91,9 @@ def solver(model: Model, arguments: argparse.Namespace) -> None:
         return perfect.score_move(bitbully.Board([int(column) - 1 for column in game]), move, guess)
 
     print(f"{'':22}", *SETS, sep="\t")
-    sets = [[line.split() for line in (arguments.data / f"Test_{name}").read_text().splitlines()] for name in SETS]
+    sets = [
+        [line.split() for line in (arguments.data / f"Test_{name}").read_text("utf-8").splitlines()] for name in SETS
+    ]
     for name, thinker in list(players.items())[: arguments.players]:
         shares = []
         for lines in sets:

@@ -36,7 +36,9 @@ def study(game: str, folder: Path, workers: int) -> None:
     options = "--preset", "classic", "--set", f"{name}={values}", "--steps", steps, "--workers", workers
     groups = {}
     for run in command.dinobot("sweep", game, *options, "--out", folder / game)["runs"]:
-        checks = [json.loads(line) for line in Path(run["model"]).with_name("metrics.jsonl").read_text().splitlines()]
+        checks = [
+            json.loads(line) for line in Path(run["model"]).with_name("metrics.jsonl").read_text("utf-8").splitlines()
+        ]
         groups.setdefault(f"{name}={run['settings'][name]}", []).append(checks)
         early = [f"{np.interp(mark, *curve(checks, 'score')):.0f}% at {mark:,}" for mark in MARKS[game]]
         model = dinobot.load_model(game, run["model"])

@@ -61,7 +61,7 @@ def write_games(game: str, lines: int) -> None:
         play_rows(positions, rows, moves)
         games[rows] += np.array(board.moves, object)[moves]
         rows = rows[(positions["legal"][rows] != 0) & (rng.random(len(rows)) > 2 / (board.rows * board.columns))]
-    Path(f"{game}-{lines}").write_text("\n".join(games))
+    Path(f"{game}-{lines}").write_text("\n".join(games), "utf-8")
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:

@@ -99,7 +99,7 @@ if __name__ == "__main__":
     with multiprocessing.get_context("spawn").Pool(2, maxtasksperchild=1) as pool:
         left = [(*run, arguments.minutes, arguments.points, path) for run, path in paths.items() if not path.exists()]
         pool.starmap(race, left, chunksize=1)
-    curves = {run: json.loads(path.read_text()) for run, path in paths.items()}
+    curves = {run: json.loads(path.read_text("utf-8")) for run, path in paths.items()}
     for (who, seed), curve in curves.items():
         good = next((f"{moment['seconds']:.1f} s" for moment in curve if moment["figure"] >= GOOD), "not reached")
         print(f"{LABELS[who]}, seed {seed}: {GOOD:,} per crash: {good}. At the end: {curve[-1]}")

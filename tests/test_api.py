@@ -13,7 +13,9 @@ CHECKOUT = Path(__file__).parent.parent
 EXAMPLES = [
     pytest.param(code, id=f"{page.stem}-{number}")
     for page in (CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md")))
-    for number, code in enumerate(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE), 1)
+    for number, code in enumerate(
+        re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE), 1
+    )
 ]
 
 
@@ -64,7 +66,7 @@ def test_the_stable_baselines_example_trains_a_policy_whose_keys_are_played():
     ids=str,
 )
 def test_a_function_gives_what_its_command_prints_and_prints_nothing(cli, capsys, function, arguments, options):
-    Path("moves").write_text("4453")
+    Path("moves").write_text("4453", "utf-8")
     result = getattr(dinobot, function)(*arguments, **options)
     assert capsys.readouterr() == ("", "")
     flags = [f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}") for name, value in options.items()]
@@ -131,8 +133,7 @@ def test_a_loaded_model_can_be_the_opponent_and_no_seed_means_a_random_one():
 
 
 def test_the_manuals_table_has_each_settings_meaning_symbol_and_other_name():
-    rows = {
-        row.split("`")[1]: row for row in (CHECKOUT / "docs/training.md").read_text().splitlines() if row[:3] == "| `"
-    }
+    section = (CHECKOUT / "docs/training.md").read_text("utf-8").split("\n## Settings")[1].split("\n## ")[0]
+    rows = {row.split("`")[1]: row for row in section.splitlines() if row[:3] == "| `"}
     for entry in dataclasses.fields(Settings)[1:]:
         assert all(entry.metadata[key] in rows[entry.name] for key in ("help", "symbol", "sb3")), entry.name

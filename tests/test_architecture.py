@@ -79,13 +79,13 @@ def test_help_shows_only_the_games_own_options(cli, command, shown, hidden):
 
 @pytest.mark.lengthy
 def test_the_manuals_example_game_needs_one_file_and_one_line():
-    page = (CHECKOUT / "docs/architecture.md").read_text()
+    page = (CHECKOUT / "docs/architecture.md").read_text("utf-8")
     source, line = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     shutil.copytree(CHECKOUT / "dinobot", "clone/dinobot", ignore=shutil.ignore_patterns("__pycache__"))
     Path("clone/dinobot/games/columns").mkdir()
-    Path("clone/dinobot/games/columns/game.py").write_text(source)
+    Path("clone/dinobot/games/columns/game.py").write_text(source, "utf-8")
     table = Path("clone/dinobot/games/__init__.py")
-    table.write_text(table.read_text().replace("}\nDEFAULT_GAME", f"{line}}}\nDEFAULT_GAME"))
+    table.write_text(table.read_text("utf-8").replace("}\nDEFAULT_GAME", f"{line}}}\nDEFAULT_GAME"), "utf-8")
 
     def run(*words):
         environment = os.environ | {"PYTHONPATH": str(Path("clone").absolute())}

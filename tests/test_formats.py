@@ -42,7 +42,7 @@ def test_an_old_model_gives_the_values_in_its_old_recording(cli, folder):
 @pytest.mark.parametrize("repeated", [True, False], ids=["settings repeated", "settings left out"])
 def test_an_old_run_resumes(cli, folder, repeated):
     shutil.copytree(folder / "run", "run")
-    stored = json.loads(Path("run/settings.json").read_text())
+    stored = json.loads(Path("run/settings.json").read_text("utf-8"))
     settings = [f"--set={name}={stored[name]}" for name in stored.keys() - {"format", "game", "seed", "live", "start"}]
     status, _, errors = cli("train", "--out", "run", "--steps", 1280, *(settings if repeated else ()))
     assert status == 0

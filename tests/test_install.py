@@ -20,7 +20,7 @@ def wheel():
 
 
 def git_url():
-    shutil.copytree(CHECKOUT, "source", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "runs"))
+    shutil.copytree(CHECKOUT, "source", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "build", "runs"))
     for command in (
         ["init", "-q"],
         ["add", "."],
@@ -52,4 +52,4 @@ def test_it_plays_and_replays_when_installed_outside_the_checkout(source):
     played = run("site/bin/dinobot", "play", "--games", 1, "--max-score", 90, "--record", "g", "--json", env=installed)
     assert json.loads(played)["games"][0]["score"] >= 90  # random keys make about 42
     run("site/bin/dinobot", "replay", "g", "--html", "page.html", env=installed)
-    assert "Which pixels mattered" in Path("page.html").read_text()
+    assert "Which pixels mattered" in Path("page.html").read_text("utf-8")

@@ -33,7 +33,7 @@ def test_another_action_must_beat_doing_nothing_by_the_margin(lead, legal, chose
 def test_the_shipped_model_is_small_and_has_a_card():
     path = DINO.model_path(None)
     assert path.stat().st_size < 2_000_000
-    assert "dinobot train" in path.with_suffix(".md").read_text()
+    assert "dinobot train" in path.with_suffix(".md").read_text("utf-8")
 
 
 class Trap:

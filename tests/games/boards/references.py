@@ -18,7 +18,7 @@ both_boards = pytest.mark.parametrize("board", [CONNECT4, OTHELLO], ids=lambda b
 def public_lines(name):
     if not (DATA / name).exists():
         pytest.skip(f"needs the public data in {DATA}")
-    return [line.split() for line in (DATA / name).read_text().splitlines()]
+    return [line.split() for line in (DATA / name).read_text("utf-8").splitlines()]
 
 
 def positions_of(board, *games):

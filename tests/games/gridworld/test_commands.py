@@ -17,7 +17,7 @@ HABIT = "N N sW W sW sN sS S W E S"
 
 
 def checks():
-    return [json.loads(line) for line in Path("run/metrics.jsonl").read_text().splitlines()]
+    return [json.loads(line) for line in Path("run/metrics.jsonl").read_text("utf-8").splitlines()]
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_a_run_logs_the_turn_and_resumes(cli):
     last = checks()[-1]
     assert last["kills_without_bow"] < 0.5 < 7 < last["kills_with_bow"]
     assert last["plan_with_bow"] == len(json.loads(cli("eval", GAME, "--model", "run", "--json")[1])["with_bow"])
-    assert json.loads(Path("run/settings.json").read_text())["start_with_bow"] == 0
+    assert json.loads(Path("run/settings.json").read_text("utf-8"))["start_with_bow"] == 0
     assert cv2.imread("run/curve.png").std() > 10
 
 
