@@ -52,7 +52,7 @@ def test_it_trains_and_plays_with_the_lowest_versions():
     assert run("play --model dino --games 1 --max-score 90 --record game")["games"][0]["score"] >= 90
     assert run("replay game --video clip.mp4 --html page.html")["steps"] > 100
     assert run("maps --out maps.png --steps 100")["steps"] == 100
-    run("train othello --steps 30000 --out othello")
+    run("train othello --steps 100000 --out othello")
     assert run("eval othello --model othello")["wins"] > 120
     assert run("play treacherous-turn --gif turn.gif")["hearts_without_bow"] == 7
     assert run("doctor")["checks"][2]["status"] == "ok"

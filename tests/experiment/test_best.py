@@ -98,7 +98,7 @@ def test_a_starting_model_that_training_spoils_is_kept(cli, game, options):
     assert weights(dinobot.load_model(game, "run")) == weights(start)
     first, *_, last = map(json.loads, Path("run/metrics.jsonl").read_text("utf-8").splitlines())
     assert (first["steps"], first["kept"], last["kept"]) == (0, True, False)
-    assert last["best"] > last["score"]
+    assert last["best_low"] > last["score"]
 
 
 def test_each_sittings_model_is_kept_when_a_later_one_replaces_it(cli):

@@ -77,8 +77,8 @@ def test_a_run_that_fails_does_not_stop_the_others(cli):
         (["--set", "discount=0.5,2"], "discount cannot be 2"),
         (["--set", "discount="], "discount cannot be"),
         (["--set", "discount=0.1,0.2", "--seeds", 6000], "12,000 runs"),
-        (["--ray", "127.0.0.1:0"], "No Ray answers"),
-        (["--ray", "127.0.0.1:port"], "No Ray answers"),
+        pytest.param(["--ray", "127.0.0.1:0"], "No Ray answers", marks=pytest.mark.linux),
+        pytest.param(["--ray", "127.0.0.1:port"], "No Ray answers", marks=pytest.mark.linux),
     ],
 )
 def test_a_mistake_is_refused_before_any_run(refused, arguments, words):

@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import shutil
 import signal
@@ -40,7 +41,7 @@ def test_a_run_fills_a_new_folder_and_says_how_to_play_it(cli):
     }
     assert checks(run)[-1]["steps"] == 3200
     assert cv2.imread(str(run / "curve.png")).std() > 10
-    command = shlex.split(output.splitlines()[-1].partition(": ")[2])
+    command = shlex.split(output.splitlines()[-1].partition(": ")[2], posix=os.name != "nt")
     assert json.loads(cli(*command[1:], "--sim", "--games", 1, "--json")[1])["games"][0]["crashed"]
 
 

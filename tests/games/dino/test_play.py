@@ -33,6 +33,7 @@ def test_play_says_which_model_it_uses_and_when_it_will_stop(cli):
     assert "until 2 games or 0.1 min or Ctrl-C" in errors
 
 
+@pytest.mark.linux
 def test_a_person_cannot_play_without_a_screen(refused):
     assert "--human needs" in refused("play", "--human")
 
