@@ -14,9 +14,8 @@ from typer.core import TyperCommand
 from dinobot import api
 from dinobot.games import GAMES, find_game
 from dinobot.runtime.console import output
-from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.errors import DinobotError, quiet_closed_pipe
 from dinobot.runtime.options import EMPTY, Option, options_of
-from dinobot.runtime.processes import quiet_closed_pipe
 
 FUNCTIONS = {
     "play": api.play,

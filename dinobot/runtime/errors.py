@@ -1,5 +1,6 @@
 """The error that users see, and common causes of it."""
 
+import errno
 import importlib.util
 import re
 import warnings
@@ -61,3 +62,13 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
     if wanted not in list(choices):
         raise DinobotError(f"There is no {name} {value!r}. Give {' or '.join(map(str, choices))}.")
     return wanted
+
+
+@contextmanager
+def quiet_closed_pipe() -> Iterator[None]:
+    """Leave the block quietly if it writes to a pipe whose reader has gone. Windows calls that an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError) and (error.errno != errno.EINVAL or error.filename):
+            raise

@@ -1,6 +1,5 @@
 """Starting helper processes, and ending them."""
 
-import errno
 import multiprocessing
 import os
 import signal
@@ -53,16 +52,6 @@ def _listen(pipe: Any) -> None:
         while pipe.recv():
             signal.raise_signal(signal.SIGTERM)
     os._exit(1)
-
-
-@contextmanager
-def quiet_closed_pipe() -> Iterator[None]:
-    """Leave the block quietly if it writes to a pipe whose reader has gone. Windows calls that an invalid argument."""
-    try:
-        yield
-    except OSError as error:
-        if not isinstance(error, BrokenPipeError) and (error.errno != errno.EINVAL or error.filename):
-            raise
 
 
 @contextmanager

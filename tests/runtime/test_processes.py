@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from dinobot.runtime.processes import Child, quiet_closed_pipe
+from dinobot.runtime.errors import quiet_closed_pipe
+from dinobot.runtime.processes import Child
 from tests.processes import started, wait_for
 
 

@@ -8,9 +8,8 @@ from dinobot.games.dino.replay import overlay
 from dinobot.games.dino.replay.explain import Explainer
 from dinobot.recording.codec import start_ffmpeg
 from dinobot.recording.file import PART_STEPS, STEPS_PER_SECOND, parts_of
-from dinobot.runtime.errors import DinobotError
+from dinobot.runtime.errors import DinobotError, quiet_closed_pipe
 from dinobot.runtime.files import replacing
-from dinobot.runtime.processes import quiet_closed_pipe
 
 MP4 = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-pix_fmt", "yuv420p", "-movflags", "+faststart")
 
