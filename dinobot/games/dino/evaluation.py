@@ -14,6 +14,7 @@ from dinobot.games.dino.policies import Policy, as_policy
 from dinobot.games.dino.sim.crashes import MAX_CRASHES, Crash, CrashAnalyser
 from dinobot.games.dino.sim.preprocessing import Preprocessor
 from dinobot.games.dino.sim.scoring import GAME_POINTS, Totals, evaluate
+from dinobot.games.dino.sim.timing import Conditions, eval_conditions
 from dinobot.games.game import announce
 from dinobot.runtime.console import Status, counted
 from dinobot.runtime.results import Result, optional
@@ -30,7 +31,7 @@ class CrashReport(Result):
     key_downs_per_second: float
     idle_key_downs_per_second: float
     seconds: float
-    _hz: int
+    _conditions: str
     explained: list[dict[str, Any]] | None = optional()
 
     def lines(self) -> Iterator[str]:
@@ -43,15 +44,15 @@ class CrashReport(Result):
                 " No keys would have avoided it." if until is None else f" Avoidable until {until} ms before."
             )
         rate, crashes = per_event(self.points, self.crashes), counted(self.crashes, "crash", "crashes")
-        yield f"{counted(self.games, 'game')} at {self._hz} Hz: {self.points:,} points, {crashes}."
+        yield f"{counted(self.games, 'game')} {self._conditions}: {self.points:,} points, {crashes}."
         yield f"Points per crash: {rate} ({f'at least {rate.low:,.0f} ' if self.crashes else ''}with 95% confidence)."
 
 
 def count_crashes(
-    player: Any, batched: bool, points: int, hz: int, seed: int, explain: bool, ray: str | None
+    player: Any, batched: bool, points: int, hz: int, delay_ms: int | None, seed: int, explain: bool, ray: str | None
 ) -> CrashReport:
     """Play until the games total `points`, here or in parts on Ray."""
-    play = partial(_play, *as_policy(player, batched), hz, explain)
+    play = partial(_play, *as_policy(player, batched), eval_conditions(hz, delay_ms), explain)
     with ray_workers(ray) if ray else nullcontext() as workers:
         announce(player)
         began_at = time.monotonic()
@@ -65,15 +66,17 @@ def count_crashes(
     rate, crashes = per_event(totals.points, totals.crashes), [crash._asdict() for _, some in parts for crash in some]
     keys = round(totals.key_downs / totals.seconds, 2), round(totals.idle_key_downs / totals.seconds, 3)
     counts = totals.points, totals.crashes, totals.games
-    return CrashReport(*counts, rate.value, rate.low, *keys, seconds, hz, crashes[:MAX_CRASHES] if explain else None)
+    conditions = f"at {hz} Hz" + ("" if delay_ms is None else f", with keys {delay_ms} ms late")
+    explained = crashes[:MAX_CRASHES] if explain else None
+    return CrashReport(*counts, rate.value, rate.low, *keys, seconds, conditions, explained)
 
 
 def _play(
-    policy: Policy, preprocessor: Preprocessor, hz: int, explain: bool, points: int, seeds: list[int]
+    policy: Policy, preprocessor: Preprocessor, conditions: Conditions, explain: bool, points: int, seeds: list[int]
 ) -> tuple[Totals, list[Crash]]:
     totals, analyser = Totals(), CrashAnalyser()
     steps = evaluate(
-        lambda seen: policy(seen)[0], totals, points, seeds, hz, preprocessor, analyser if explain else None
+        lambda seen: policy(seen)[0], totals, points, seeds, conditions, preprocessor, analyser if explain else None
     )
     with Status() as status:
         for _ in steps:

@@ -63,6 +63,10 @@ class Dino(Game):
         *,
         points: Annotated[int, Option("Play until the games total this.", 1, 10**10)] = 1_000_000,
         hz: Annotated[int, RATE_HZ] = 60,
+        delay: Annotated[
+            int | None,
+            Option("The delay from picture to key.", 0, 200, metavar="MS", shown_default="15 to 60, by game"),
+        ] = None,
         explain: Annotated[bool, Option("Say what each crash was, and until when it could have been avoided.")] = False,
         ray: Ray = None,
         batched: bool = False,
@@ -70,7 +74,7 @@ class Dino(Game):
         """Count a player's crashes on the simulator. A `batched` function takes many observations at once."""
         from dinobot.games.dino.evaluation import count_crashes
 
-        return count_crashes(player, batched, points, hz, seed, explain, ray)
+        return count_crashes(player, batched, points, hz, delay, seed, explain, ray)
 
     def play(
         self,

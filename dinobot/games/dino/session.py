@@ -4,14 +4,12 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from dinobot.games.dino.chrome.display import has_screen
 from dinobot.games.dino.play import Limits, play
 from dinobot.games.dino.policies import as_policy
 from dinobot.games.dino.scoreboard import PlayResult, Scoreboard
 from dinobot.games.dino.sim.env import DinoGame, SimulatedDino
-from dinobot.games.dino.sim.timing import PRACTISED_HZ, Conditions
+from dinobot.games.dino.sim.timing import PRACTISED_HZ, eval_conditions
 from dinobot.games.dino.watch import can_watch, paced, sketch
 from dinobot.games.game import announce, model_name
 from dinobot.recording.recorder import CrashKeeper, Recorder
@@ -26,7 +24,7 @@ def play_simulator(
 ) -> PlayResult:
     """Play the simulator: at true speed where somebody watches it in the terminal, and otherwise flat out."""
     watching = not headless and can_watch()
-    game = SimulatedDino(Conditions(np.array([float(hz)])), watching or bool(record), as_policy(player)[1])
+    game = SimulatedDino(eval_conditions(hz), watching or bool(record), as_policy(player)[1])
     return _play(game, player, limits, record, seed, watching)
 
 

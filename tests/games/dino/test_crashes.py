@@ -67,3 +67,12 @@ def test_eval_explains_each_crash_and_counts_as_before(cli, tmp_path):
     plain, result = (json.loads(cli(*arguments, "--json", *more)[1]) for more in ([], ["--explain"]))
     assert sum(crash["score"] for crash in result["explained"]) == result["points"] == plain["points"]
     assert cli(*arguments, "--explain")[1].count("Avoidable until") == result["crashes"] > 5
+
+
+def test_eval_plays_every_game_at_the_delay_that_is_given(cli, refused):
+    arguments = "eval", "--points", 200, "--delay", 200
+    result = json.loads(cli(*arguments, "--explain", "--json")[1])
+    assert {crash["delay_ms"] for crash in result["explained"]} == {200}
+    assert result["points_per_crash"] < 1000, "the shipped model has not practised that"
+    assert "at 60 Hz, with keys 200 ms late:" in cli(*arguments)[1]
+    assert "--delay" in refused("eval", "--delay", 201)

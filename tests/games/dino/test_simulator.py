@@ -10,7 +10,7 @@ from dinobot.games.dino.sim.env import SimulatedDino, SimulatedDinos
 from dinobot.games.dino.sim.keys import DUCK, JUMP, NOTHING
 from dinobot.games.dino.sim.scoring import GAME_POINTS, Totals, evaluate
 from dinobot.games.dino.sim.simulator import Simulator
-from dinobot.games.dino.sim.timing import Conditions
+from dinobot.games.dino.sim.timing import Conditions, eval_conditions
 
 
 def simulator(count, seed=0, **conditions):
@@ -85,7 +85,7 @@ def test_an_action_that_does_not_exist_is_refused(action):
 
 def finished(policy, points, rate_hz=60):
     totals = Totals()
-    for _ in evaluate(policy, totals, points, [0], rate_hz):
+    for _ in evaluate(policy, totals, points, [0], eval_conditions(rate_hz)):
         pass
     return totals
 

@@ -71,11 +71,10 @@ def play_out(
 
 
 def fresh_games(
-    seeds: Sequence[int], rate_hz: float = 60.0, preprocessor: Preprocessor = INK
+    seeds: Sequence[int], conditions: Conditions, preprocessor: Preprocessor = INK
 ) -> Callable[[int], Simulator]:
     """Return a function that makes a batch of games from a normal start: as many as are wanted, or as fit in one."""
     rng = np.random.default_rng([*seeds, *b"eval"])  # a stream that training never draws from
-    conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
     return lambda wanted: Simulator(min(wanted, MAX_AT_ONCE), conditions, rng, preprocessor)
 
 
@@ -84,12 +83,12 @@ def evaluate(
     totals: Totals,
     points: int,
     seeds: Sequence[int],
-    rate_hz: float = 60.0,
+    conditions: Conditions,
     preprocessor: Preprocessor = INK,
     analyser: CrashAnalyser | None = None,
 ) -> Iterator[None]:
     """Play games from a normal start until `totals` has `points`, yielding after every step. Started games finish."""
-    batch = fresh_games(seeds, rate_hz, preprocessor)
+    batch = fresh_games(seeds, conditions, preprocessor)
     while totals.points < points:
         points_per_game = totals.points / totals.games if totals.games else GAME_POINTS
         wanted = math.ceil((points - totals.points) / points_per_game)

@@ -20,6 +20,16 @@ class Conditions(NamedTuple):
     head_start: bool = False  # skip the empty opening, and start at a random speed
 
 
+def eval_conditions(rate_hz: float = 60.0, delay_ms: float | None = None) -> Conditions:
+    """Return the conditions of `eval` at one frame rate. A delay, if given, replaces the usual range."""
+    conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
+    return (
+        conditions
+        if delay_ms is None
+        else conditions._replace(min_delay_ms=float(delay_ms), max_delay_ms=float(delay_ms))
+    )
+
+
 # Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
 PRACTICE = Conditions(
     rates_hz=np.repeat([30.0, 60, 75, 90, 120, 144], [5, 8, 1, 1, 2, 3]),
