@@ -21,10 +21,12 @@ def catch_signals() -> None:
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
-    """Raise KeyboardInterrupt, or put the signal off if a module is being imported."""
+    """Raise KeyboardInterrupt, or put the signal off while a module is being imported or Numba is inside LLVM."""
     # An interrupted import leaves a library half loaded, and some then abort, or raise another error in its place.
+    # If llvmlite is interrupted as it hands an object over to LLVM, both free that object, and the process aborts.
     while frame:
-        if frame.f_code.co_filename.startswith("<frozen importlib"):
+        is_importing = frame.f_code.co_filename.startswith("<frozen importlib")
+        if is_importing or frame.f_globals.get("__package__") == "llvmlite.binding":
             return _signal_soon(number)
         frame = frame.f_back
     raise KeyboardInterrupt

@@ -44,6 +44,26 @@ except KeyboardInterrupt:
     assert (ended.stdout.split(), ended.stderr) == (["whole", "stopped"] if "import" in where else ["stopped"], "")
 
 
+def test_ctrl_c_does_not_come_between_llvm_taking_an_object_and_llvmlite_letting_it_go():
+    script = """
+import signal, time
+from llvmlite import binding
+from dinobot.runtime.interrupts import catch_signals
+catch_signals()
+whole, part = binding.parse_assembly(''), binding.parse_assembly('')
+let_go = part.detach
+part.detach = lambda: (signal.raise_signal(signal.SIGINT), let_go())
+try:
+    whole.link_in(part)
+    for _ in range(1000):
+        time.sleep(0.01)
+except KeyboardInterrupt:
+    print('stopped', part.closed)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout.split()) == (0, ["stopped", "True"])
+
+
 def test_a_signal_that_was_held_back_comes_after_the_block():
     done = []
     with pytest.raises(KeyboardInterrupt), uninterrupted():
