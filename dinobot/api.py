@@ -247,7 +247,9 @@ def _call(game: Game, function: str, *arguments: Any, **options: Any) -> Any:
                 raise DinobotError(f"There is no {function} for {game.name}. Give {' or '.join(owners)}.")
             cause = f"is for {' and '.join(owners)}, not {game.name}" if owners else f"is no option of {function}"
             raise DinobotError(f"{spell(option)} {cause}. Leave it out.")
-    return checked(getattr(game, GAME_METHODS.get(function, function)))(*arguments, **options)
+    method = game_method(game, function)
+    assert method
+    return checked(method)(*arguments, **options)
 
 
 def _find_player(player: Any, model: Path | None = None) -> tuple[Game, Any]:

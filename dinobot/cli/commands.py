@@ -55,10 +55,11 @@ def add_command(app: typer.Typer, name: str, game: str | None = None) -> None:
     """
     function = FUNCTIONS[name]
     methods = {each: method for each in GAMES if (method := api.game_method(find_game(each), function.__name__))}
+    by_game = {each: options_of(method) for each, method in methods.items()}
     game = game if game in methods else next(iter(methods))
-    own = options_of(methods[game])
+    own = by_game[game]
     shown = options_of(function) | {"as_json": JSON} | own
-    hidden = {key: option for method in methods.values() for key, option in options_of(method).items()}
+    hidden = {key: option for options in by_game.values() for key, option in options.items()}
     parameters = {key: _parameter(key, option, hidden=True) for key, option in hidden.items() if key not in shown}
     parameters |= {key: _parameter(key, option, f"Options of {game}" * (key in own)) for key, option in shown.items()}
 
