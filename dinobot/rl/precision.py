@@ -3,6 +3,8 @@
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch.nn import functional
 
 # oneDNN does the work, and can be told to ignore a CPU's newer instructions. It also says yes where it would emulate.
 HAS_BFLOAT16 = (
@@ -10,6 +12,15 @@ HAS_BFLOAT16 = (
     and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     and torch.cpu._is_avx512_bf16_supported()
 )
+HAS_AVX512 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Return `functional.linear` of these. Where it can, it asks oneDNN, which on AMD's CPUs is twice as fast."""
+    is_plain = inputs.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+    if HAS_AVX512 and is_plain and len(inputs) >= 64:
+        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+    return functional.linear(inputs, weight, bias)
 
 
 def muon(matrices: list[torch.nn.Parameter], weight_decay: float) -> torch.optim.Optimizer:

@@ -74,9 +74,9 @@ def jit(function: Function, **options: Any) -> Function:
     return compiled
 
 
-def lean_jit(function: Function) -> Function:
+def lean_jit(function: Function, **options: Any) -> Function:
     """Compile a function that makes no array. It skips counting references, which costs more than a game's rules do."""
-    return jit(function, _nrt=False)
+    return jit(function, _nrt=False, **options)
 
 
 def new_compiled_rng(rng: np.random.Generator) -> Record:

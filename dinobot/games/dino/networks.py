@@ -8,6 +8,7 @@ from dinobot.games.dino import sparse
 from dinobot.games.dino.sim.keys import ACTION_NAMES
 from dinobot.games.dino.sim.preprocessing import GREY, INK
 from dinobot.rl.networks import MIN_FAST_BATCH, Atari
+from dinobot.rl.precision import linear
 from dinobot.rl.task import Task
 
 
@@ -26,7 +27,7 @@ class Strip(nn.Module):
         super().__init__()
         frames, rows, columns = shape
         self.near = nn.Conv2d(frames * rows, width, (1, 8), stride=(1, 4))
-        self.far = nn.Conv2d(width, width, (1, 3), stride=(1, 2))
+        self.far = nn.Conv2d(width, width, (1, sparse.NEXT_WIDTH), stride=(1, sparse.NEXT_STRIDE))
         positions = (((columns - 1 - 8) // 4 + 1) - 3) // 2 + 1
         self.features = 4 * width
         self.mix = nn.Linear(positions * width, self.features)
@@ -35,20 +36,24 @@ class Strip(nn.Module):
         self.think = nn.Linear(self.features, self.features)
 
     def feature_maps(self, observations: Tensor) -> list[Tensor]:
-        # Scaling the weights instead of the bytes saves a pass over the largest tensor.
-        strips, weight = observations.flatten(1, 2), self.near.weight[:, :, 0] / 64
-        if _suits_sparse(strips):
-            near = sparse.convolve(strips, weight, self.near.bias)
-        else:
-            near = functional.conv1d(strips.float(), weight, self.near.bias, sparse.STRIDE)
-        near = near.relu_()[:, :, None]
+        strips = observations.flatten(1, 2).float()
+        near = functional.conv1d(strips, self._near_weight(), self.near.bias, sparse.STRIDE).relu_()[:, :, None]
         return [near, self.far(near).relu_()]
 
     def forward(self, observations: Tensor) -> Tensor:
-        maps = self.feature_maps(observations)[-1]
+        if _suits_sparse(observations):  # the same two convolutions, computed in a quicker way
+            windows = sparse.windows(observations.flatten(1, 2), self._near_weight(), self.near.bias)
+            with torch.autocast("cpu", enabled=False):  # rounding so many numbers to bfloat16 costs more than it saves
+                far = linear(windows, self.far.weight.permute(0, 2, 3, 1).flatten(1), self.far.bias).relu_()
+        else:
+            far = self.feature_maps(observations)[-1].permute(0, 2, 3, 1)
         keys = observations[:, :, :: observations.shape[2] - 1, -1].flatten(1) / 255
-        hidden = self.norm(self.mix(maps.permute(0, 2, 3, 1).flatten(1)) + self.keys(keys)).relu_()
-        return self.think(hidden).relu_()
+        hidden = self.norm(linear(far.flatten(1), self.mix.weight, self.mix.bias) + self.keys(keys)).relu_()
+        return linear(hidden, self.think.weight, self.think.bias).relu_()
+
+    def _near_weight(self) -> Tensor:
+        """Return the first convolution's weights for bytes. Scaling them, not the bytes, saves a pass over a batch."""
+        return self.near.weight[:, :, 0] / 64
 
 
 VALUE_RANGE = (-1.0, 0.0)  # the only reward is -1, for a crash
