@@ -59,6 +59,7 @@ class ReplayBuffer:
         self.tree = np.zeros(2 << (size - 1).bit_length())  # a sum tree; its upper half is the slots' priorities
         self.searched: np.ndarray | None = None
         self.rounds = 0
+        self.horizon = n_step  # the n that is used now; a schedule may keep it below `n_step`
 
     def __len__(self) -> int:
         """Return roughly how many transitions can be drawn."""
@@ -85,16 +86,16 @@ class ReplayBuffer:
         self._set_priorities(here, np.zeros(self.games))
         if self.rounds >= self.n_step:
             complete = self._round(self.rounds - self.n_step)
-            self._set_priorities(
-                complete, self._to_priorities(self.slots["error"][complete]) * ~self.slots["last"][complete]
-            )
+            # The error of an n-step target is the discounted sum of the one-step errors on its way.
+            errors, *_ = self._follow("error", np.arange(complete.start, complete.stop))
+            self._set_priorities(complete, self._to_priorities(errors) * ~self.slots["last"][complete])
         self.rounds += 1
 
     def sample(self, count: int, rng: np.random.Generator) -> Batch:
         """Draw transitions in proportion to their priorities, one from each of `count` equal slices of the total."""
         slots = _draw(self.tree, (np.arange(count) + rng.random(count)) / count)
         probability_ratios = self.tree[slots + len(self.tree) // 2] * len(self) / self.tree[1]
-        rewards, discounts, ends = _follow(self.slots, slots, self.games, self.n_step)
+        rewards, discounts, ends = self._follow("reward", slots)
         actions = self.slots["action"][slots].astype(np.int64)
         searched = () if self.searched is None else (self.searched[slots], self.searched[ends])
         before, after = self._stack(slots), self._stack(ends[:0] if searched else ends)  # a search needs no `after`
@@ -103,6 +104,10 @@ class ReplayBuffer:
     def update(self, slots: np.ndarray, errors: np.ndarray) -> None:
         """Set a batch's priorities from its new TD errors. Call this before any further round is added."""
         _set_leaves(self.tree, slots, self._to_priorities(errors))
+
+    def _follow(self, field: str, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return a field's discounted sum over up to n steps from each slot, the discount after them, and their end."""
+        return _follow(self.slots, self.slots[field], slots, self.games, self.horizon)
 
     def _round(self, number: int) -> slice:
         """Return the slots of the round with this number."""
@@ -166,18 +171,20 @@ def _draw(tree: np.ndarray, fractions: np.ndarray) -> np.ndarray:
 
 
 @jit
-def _follow(table: np.ndarray, slots: np.ndarray, games: int, n_step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each slot's n-step return, the product of its discounts, and the slot where it ends."""
-    rewards, discounts, ends = np.zeros(len(slots), np.float32), np.ones(len(slots), np.float32), slots.copy()
+def _follow(
+    table: np.ndarray, amounts: np.ndarray, slots: np.ndarray, games: int, n_step: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Walk up to n steps on from each slot. Return the discounted sum of the amounts, the discount, and the end."""
+    sums, discounts, ends = np.zeros(len(slots), np.float32), np.ones(len(slots), np.float32), slots.copy()
     for index in range(len(slots)):
         for _ in range(n_step):
-            rewards[index] += discounts[index] * table[ends[index]].reward
+            sums[index] += discounts[index] * amounts[ends[index]]
             discounts[index] *= table[ends[index]].discount
             ends[index] = (ends[index] + games) % len(table)
             # What follows a random action says nothing about the policy's own risk.
             if table[ends[index]].last or table[ends[index]].explored:
                 break
-    return rewards, discounts, ends
+    return sums, discounts, ends
 
 
 @jit

@@ -98,3 +98,21 @@ def test_a_transitions_share_is_its_chance_over_that_of_a_uniform_draw():
     # The priorities are 1, 2 and 3, so the chances are 1/6, 2/6 and 3/6, where a uniform draw's is 2/6.
     assert batch.slots.tolist() == [0, 1, 1, 2, 2, 2]
     assert batch.probability_ratios == pytest.approx([0.5, 1, 1, 1.5, 1.5, 1.5])
+
+
+def test_a_new_transitions_priority_is_the_error_of_its_n_step_target():
+    replay, never = ReplayBuffer(TASK, 300, GAMES, n_step=3, priority=1), np.zeros(GAMES, bool)
+    errors = [(1, 0, 2), (0, 0, -2), (0, 8, 0), (100, 100, 100)]  # a round in each row; the last is out of reach
+    for each, row in zip(random_rounds(np.random.default_rng(0), 4), errors, strict=True):
+        replay.add(each._replace(last=never, explored=never, discounts=np.full(GAMES, 0.5), errors=np.array(row)))
+    # The sums are 1, 8 / 4 and 2 - 2 / 2.
+    assert replay.sample(4, np.random.default_rng(0)).slots.tolist() == [0, 1, 1, 2]
+
+
+def test_a_shorter_horizon_gives_the_targets_of_a_smaller_n():
+    rng, replay = np.random.default_rng(0), ReplayBuffer(TASK, 300, GAMES, n_step=6, priority=0)
+    rounds, replay.horizon = list(random_rounds(rng, 40)), 2
+    for each in rounds:
+        replay.add(each)
+    batch, expected = replay.sample(200, rng), naive_transitions(rounds, 2)
+    assert batch.rewards == pytest.approx([expected[key][2] for key in identities(batch)], abs=1e-5)
