@@ -1,22 +1,38 @@
-"""Points per crash, in games like those of `dinobot eval`, on no more points than a figure needs."""
+"""Two measures for benchmarks: points per crash as `dinobot eval` counts them, and a quicker, harder one."""
 
 import math
 
+import numpy as np
+
 from dinobot.games.dino.sim.preprocessing import PREPROCESSORS
-from dinobot.games.dino.sim.scoring import GAME_POINTS, Totals, fresh_games, play_out
-from dinobot.games.dino.sim.timing import eval_conditions
+from dinobot.games.dino.sim.scoring import GAME_POINTS, MAX_BATCH, Totals, evaluate, play_out
+from dinobot.games.dino.sim.simulator import Simulator
+from dinobot.games.dino.sim.timing import Conditions, eval_conditions
 from dinobot.rl.model import Model
 
 ENOUGH_CRASHES = 20
+# The quick measure's games are at 60 Hz, short and mostly crowded, with two and a half times the noise of `eval`.
+HARD, HARD_STEPS, HARD_BATCHES = Conditions(roughness=2.5, crowded=0.6, head_start=True), 400, 2
 
 
 def totals_of(model: Model, points: int) -> Totals:
-    """Play as many games as would make `points` without a crash; fewer once there have been 20 crashes."""
-    totals, games = Totals(), math.ceil(points / GAME_POINTS)
-    batch = fresh_games([0], eval_conditions(), PREPROCESSORS[model.task.observation])
-    while totals.crashes < ENOUGH_CRASHES and totals.games < games:
-        for _ in play_out(model.act, batch(games - totals.games), totals):
+    """Evaluate on 20,000 points, and then on five times as many, until there are 20 crashes or `points` points."""
+    totals, preprocessor, wanted = Totals(), PREPROCESSORS[model.task.observation], 2 * GAME_POINTS
+    while totals.crashes < ENOUGH_CRASHES and totals.points < points:
+        for _ in evaluate(model.act, totals, min(wanted, points), [wanted], eval_conditions(), preprocessor):
             pass
+        wanted = math.ceil(5 * max(wanted, totals.points))
+    return totals
+
+
+def quick_totals(model: Model) -> Totals:
+    """Play 2,048 hard games, or half of them if that gives 20 crashes. Every model gets the same ones."""
+    totals, rng = Totals(), np.random.default_rng([*b"quick"])
+    for _ in range(HARD_BATCHES):
+        for _ in play_out(model.act, Simulator(MAX_BATCH, HARD, rng), totals, HARD_STEPS):
+            pass
+        if totals.crashes >= ENOUGH_CRASHES:
+            break
     return totals
 
 

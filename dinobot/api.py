@@ -205,9 +205,11 @@ def replay(file: Annotated[Path, Option("A recording.", positional=True)], **opt
 
 
 @capability
-def doctor(**options: Any) -> Result:
-    """Check browser, driver, game, capture, scale, frame rate and delay, and say how to mend what fails."""
-    return _call(find_game(DEFAULT_GAME), "doctor", **options)
+def doctor(*, model: ModelPath = None, **options: Any) -> Result:
+    """Check browser, game, capture, frame rate and delay, say how to mend what fails, and what score to expect."""
+    game = find_game(DEFAULT_GAME)
+    with torch_threads(1):
+        return _call(game, "doctor", game.load_model(model), **options)
 
 
 @capability

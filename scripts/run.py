@@ -27,7 +27,14 @@ JOBS = {  # each a list of modules to run, with their arguments
     "lint": LINT,
 }
 CHROMES, CHROMIUMS = ("google-chrome", "google-chrome-stable"), ("chromium", "chromium-browser")
-TEST_PROGRAMS = {"git": "git", "openbox": "openbox", "weston": "weston", "xdotool": "xdotool", "Xvfb": "xvfb"}
+TEST_PROGRAMS = {  # each with its Debian package
+    "git": "git",
+    "openbox": "openbox",
+    "weston": "weston",
+    "xdotool": "xdotool",
+    "xrandr": "x11-xserver-utils",
+    "Xvfb": "xvfb",
+}
 
 
 def has(*programs: str) -> bool:

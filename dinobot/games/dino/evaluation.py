@@ -8,16 +8,18 @@ from dataclasses import astuple
 from functools import partial
 from typing import Any
 
-from dinobot.experiment.rates import per_event
+from dinobot.experiment.rates import Rate, per_event
 from dinobot.experiment.workers import ray_workers, run_parts
 from dinobot.games.dino.policies import Policy, as_policy
 from dinobot.games.dino.sim.crashes import MAX_CRASHES, Crash, CrashAnalyser
-from dinobot.games.dino.sim.preprocessing import Preprocessor
+from dinobot.games.dino.sim.preprocessing import GREY, INK, Preprocessor
 from dinobot.games.dino.sim.scoring import GAME_POINTS, Totals, evaluate
 from dinobot.games.dino.sim.timing import Conditions, eval_conditions
 from dinobot.games.game import announce
 from dinobot.runtime.console import Status, counted
 from dinobot.runtime.results import Result, optional
+
+DOCTORS_POINTS = {INK.name: 300_000, GREY.name: 10_000}  # full pictures and the Atari network are slow
 
 
 class CrashReport(Result):
@@ -49,10 +51,19 @@ class CrashReport(Result):
 
 
 def count_crashes(
-    player: Any, batched: bool, points: int, hz: int, delay_ms: int | None, seed: int, explain: bool, ray: str | None
+    player: Any,
+    batched: bool,
+    points: int,
+    hz: int,
+    delay_ms: int | None,
+    seed: int,
+    explain: bool,
+    ray: str | None,
+    threads: int,
 ) -> CrashReport:
     """Play until the games total `points`, here or in parts on Ray."""
-    play = partial(_play, *as_policy(player, batched), eval_conditions(hz, delay_ms), explain)
+    threads = 1 if ray or callable(player) else threads  # a user's function need not be safe for threads
+    play = partial(_play, *as_policy(player, batched), eval_conditions(hz, delay_ms), explain, threads)
     with ray_workers(ray) if ray else nullcontext() as workers:
         announce(player)
         began_at = time.monotonic()
@@ -71,13 +82,24 @@ def count_crashes(
     return CrashReport(*counts, rate.value, rate.low, *keys, seconds, conditions, explained)
 
 
+def expected_rate(model: Any, conditions: Conditions) -> Rate:
+    """Return the points per crash in a short evaluation under the conditions that `doctor` has measured."""
+    totals, _ = _play(*as_policy(model), conditions, False, 1, DOCTORS_POINTS[model.task.observation], [0])
+    return per_event(totals.points, totals.crashes)
+
+
 def _play(
-    policy: Policy, preprocessor: Preprocessor, conditions: Conditions, explain: bool, points: int, seeds: list[int]
+    policy: Policy,
+    preprocessor: Preprocessor,
+    conditions: Conditions,
+    explain: bool,
+    threads: int,
+    points: int,
+    seeds: list[int],
 ) -> tuple[Totals, list[Crash]]:
     totals, analyser = Totals(), CrashAnalyser()
-    steps = evaluate(
-        lambda seen: policy(seen)[0], totals, points, seeds, conditions, preprocessor, analyser if explain else None
-    )
+    watcher = analyser if explain else None
+    steps = evaluate(lambda seen: policy(seen)[0], totals, points, seeds, conditions, preprocessor, watcher, threads)
     with Status() as status:
         for _ in steps:
             status.show(

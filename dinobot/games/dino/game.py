@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from dinobot.games.dino.presets import PRESETS
+from dinobot.games.dino.presets import MAX_DELAY_MS, PRESETS
 from dinobot.games.game import Game, TrainingOptions
 from dinobot.games.maps import SurveySteps
 from dinobot.rl.task import Task
@@ -65,7 +65,7 @@ class Dino(Game):
         hz: Annotated[int, RATE_HZ] = 60,
         delay: Annotated[
             int | None,
-            Option("The delay from picture to key.", 0, 200, metavar="MS", shown_default="15 to 60, by game"),
+            Option("The delay from picture to key.", 0, MAX_DELAY_MS, metavar="MS", shown_default="15 to 60, by game"),
         ] = None,
         explain: Annotated[bool, Option("Say what each crash was, and until when it could have been avoided.")] = False,
         ray: Ray = None,
@@ -74,7 +74,7 @@ class Dino(Game):
         """Count a player's crashes on the simulator. A `batched` function takes many observations at once."""
         from dinobot.games.dino.evaluation import count_crashes
 
-        return count_crashes(player, batched, points, hz, delay, seed, explain, ray)
+        return count_crashes(player, batched, points, hz, delay, seed, explain, ray, threads)
 
     def play(
         self,
@@ -143,6 +143,7 @@ class Dino(Game):
 
     def doctor(
         self,
+        player: Any,
         *,
         out: Annotated[
             Path | None, Option("The PNG of what the bot sees.", shown_default="in your data folder")
@@ -152,12 +153,13 @@ class Dino(Game):
         screen: Screen = True,
         force: Force = False,
     ) -> Result:
-        """Check each link between Chrome's game and the bot."""
+        """Check each link between Chrome's game and the bot, and say how well the player would do here."""
         from dinobot.games.dino.chrome.browser import Launch
         from dinobot.games.dino.chrome.doctor import diagnose
         from dinobot.games.dino.chrome.env import ChromeDino
+        from dinobot.games.dino.evaluation import expected_rate
 
-        return diagnose(ChromeDino(Launch(browser, headless), screen), out, force)
+        return diagnose(ChromeDino(Launch(browser, headless), screen), partial(expected_rate, player), out, force)
 
 
 DINO = Dino()

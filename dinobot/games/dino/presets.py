@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from dinobot.rl.settings import Settings, setting
 
+MAX_DELAY_MS = 200  # from picture to key; the simulator's queue of keys holds this, and the noise on it
 OBSERVATION_ALIASES = {"pixels": "ink-16x89"}  # other names that settings and environments both accept
 
 
@@ -12,14 +13,30 @@ class DinoSettings(Settings):
     """The learner's settings, whose defaults were tuned on Dino."""
 
     observation: str = setting("ink-16x89", "what the network sees, which also picks the network")
+    retry: float = setting(0.0, "the share of practice games that go back to a moment before a crash", 0, 0.9)
+    max_delay: int = setting(65, "the longest delay from picture to key in practice, in ms", 15, MAX_DELAY_MS)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "observation", OBSERVATION_ALIASES.get(self.observation, self.observation))
         super().__post_init__()
 
+    def unused(self) -> dict[str, str]:
+        too_few = {"retry": "with so few games, since none would retry"} if self.retry * self.games < 1 else {}
+        return super().unused() | too_few
+
 
 PRESETS = {
-    "default": DinoSettings(),
+    "default": DinoSettings(
+        games=512,
+        warmup=5000,
+        discount=0.98,
+        n_step=12,
+        n_step_every=200,
+        learning_rate=0.005,
+        weight_decay=0.1,
+        explore_most=0.02,
+        retry=0.3,
+    ),
     # The real game gives 20 steps a second, so each is replayed many times.
     "live": DinoSettings(
         games=1,

@@ -9,7 +9,7 @@ from dinobot.games.dino.play import Limits, play
 from dinobot.games.dino.policies import as_policy
 from dinobot.games.dino.scoreboard import PlayResult, Scoreboard
 from dinobot.games.dino.sim.env import DinoGame, SimulatedDino
-from dinobot.games.dino.sim.timing import PRACTISED_HZ, eval_conditions
+from dinobot.games.dino.sim.timing import eval_conditions, unpractised_rate
 from dinobot.games.dino.watch import can_watch, paced, sketch
 from dinobot.games.game import announce, model_name
 from dinobot.recording.recorder import CrashKeeper, Recorder
@@ -113,7 +113,7 @@ def _describe(limits: Limits, setup: dict) -> str:
     ends += [f"{limits.minutes:g} min"] if limits.minutes else []
     ends += [f"a score of {limits.max_score:,}"] if limits.score_ends_run else []
     each = f" Each game ends at {limits.max_score:,}." if limits.max_score and not limits.score_ends_run else ""
-    unusual = "" if setup["rate_hz"] in PRACTISED_HZ else " The shipped model has practised at 30 to 144 Hz only."
+    unusual = f" Note that {complaint}." if (complaint := unpractised_rate(setup["rate_hz"])) else ""
     hidden = ", out of sight" if setup.get("display", "desktop") != "desktop" else ""
     until = " or ".join([*ends, "Ctrl-C"])
     return f"Playing in {setup['browser']} at {setup['rate_hz']} Hz{hidden}, until {until}.{each}{unusual}"

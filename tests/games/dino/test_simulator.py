@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -32,8 +33,20 @@ def test_games_draw_their_timing_from_the_live_ranges():
     ranges = {"delay_ms": (15, 60), "jitter_ms": (0.3, 1.8), "shift_x": (-1, 1), "shift_y": (-1, 1)}
     for name, limits in ranges.items():
         assert (games.clocks[name].min(), games.clocks[name].max()) == pytest.approx(limits, rel=0.02)
-    assert set(games.games["x"]) == set(range(14, 30))
+    assert set(games.games["x"]) == set(range(12, 30))
     assert set(games.games["speed"]) == {rules.START_SPEED}
+
+
+@pytest.mark.parametrize(("rate_hz", "range_ms"), [(30, (15, 60)), (120, (7.5, 37.5)), (360, (2.5, 22.5))])
+def test_the_usual_delays_are_shorter_on_a_fast_screen_but_a_given_one_is_kept(rate_hz, range_ms):
+    usual, given = (Simulator(5000, eval_conditions(rate_hz, ms), np.random.default_rng(0)) for ms in (None, 40))
+    assert (usual.clocks["delay_ms"].min(), usual.clocks["delay_ms"].max()) == pytest.approx(range_ms, rel=0.02)
+    assert set(given.clocks["delay_ms"]) == {40}
+
+
+def test_a_game_after_a_crash_runs_one_update_a_frame():
+    assert set(simulator(500).clocks["updates_per_frame"]) == {1, 2, 3}
+    assert set(simulator(500, restarted=1.0).clocks["updates_per_frame"]) == {1}
 
 
 @pytest.mark.parametrize(("delay_ms", "steps"), [(15, 1), (60, 2), (110, 3)])
@@ -83,9 +96,9 @@ def test_an_action_that_does_not_exist_is_refused(action):
             game.step(given)
 
 
-def finished(policy, points, rate_hz=60):
+def finished(policy, points, rate_hz=60, threads=1):
     totals = Totals()
-    for _ in evaluate(policy, totals, points, [0], eval_conditions(rate_hz)):
+    for _ in evaluate(policy, totals, points, [0], eval_conditions(rate_hz), threads=threads):
         pass
     return totals
 
@@ -97,7 +110,20 @@ def test_doing_nothing_ends_every_game_at_the_first_cactus():
     assert 40 < totals.points / totals.crashes < 48  # 3 s of clear ground, then 570 px: about 1,750 px in all
 
 
-@pytest.mark.parametrize("rate_hz", [30, 60, 120, 144])
+def test_threads_share_an_evaluation_without_changing_its_counts():
+    seen = set()
+
+    def jump_at_ink(observations):
+        seen.add(threading.get_ident())
+        return observations[:, -1, 13, 20:26].any(axis=1).astype(int)
+
+    alone = finished(jump_at_ink, 200_000)
+    assert len(seen) == 1
+    assert finished(jump_at_ink, 200_000, threads=2) == alone
+    assert len(seen) > 1
+
+
+@pytest.mark.parametrize("rate_hz", [30, 60, 120, 144, 240, 360])
 @pytest.mark.lengthy
 def test_the_shipped_model_finishes_its_games_at_every_frame_rate(shipped, rate_hz):
     totals = finished(shipped.act, 30 * GAME_POINTS, rate_hz)

@@ -3,7 +3,7 @@
 import statistics
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -11,20 +11,25 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from dinobot.experiment.rates import Rate
 from dinobot.games.dino.chrome.browser import DriverError
-from dinobot.games.dino.chrome.env import ChromeDino
+from dinobot.games.dino.chrome.env import READ_AHEAD_S, ChromeDino
+from dinobot.games.dino.chrome.matching import CANVAS_SHADES
 from dinobot.games.dino.chrome.page import PageError
+from dinobot.games.dino.presets import MAX_DELAY_MS
 from dinobot.games.dino.sim.env import Info
 from dinobot.games.dino.sim.keys import DUCK, NOTHING
 from dinobot.games.dino.sim.observation import CELL, COLUMNS, VIEW, read_shades
-from dinobot.games.dino.sim.timing import PRACTISED_HZ
+from dinobot.games.dino.sim.timing import PRACTICE, Conditions, unpractised_rate
 from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import check_output, data_folder, write_whole
 from dinobot.runtime.results import Result
 
-MAX_DELAY_MS = 75  # practice covers 65 ms from picture to key, and the effect then waits for a frame
-LOOKS, DUCKS = 24, 7  # together they fit in the three seconds before the first cactus
+LOOKS, DUCKS = 20, 9  # together they fit in the three seconds before the first cactus
 HEAD = np.s_[96:108, 12:80]  # ink when the dino stands, none when it ducks
+NOSE_PX = 41  # from the dino's x to the last ink of its head
+
+Expectation = Callable[[Conditions], Rate]  # a player's points per crash on the simulator
 
 
 class Finding(NamedTuple):
@@ -52,17 +57,17 @@ class Diagnosis(Result):
             yield f"What the bot sees is in {self.picture}"
 
 
-def diagnose(game: ChromeDino, out: Path | None, force: bool) -> Diagnosis:
+def diagnose(game: ChromeDino, expect: Expectation, out: Path | None, force: bool) -> Diagnosis:
     """Make every check. The picture goes to `out`, or else into the data folder."""
     if out is None:
         data_folder().mkdir(parents=True, exist_ok=True)
         out = data_folder() / f"doctor-{time.strftime('%Y%m%d-%H%M%S')}.png"
     check_output(out, force)
-    checks = [finding._asdict() for finding in examine(game, out)]
+    checks = [finding._asdict() for finding in examine(game, expect, out)]
     return Diagnosis(checks, str(out) if any(check["check"] == "capture" for check in checks) else None)
 
 
-def examine(game: ChromeDino, picture_path: Path) -> Iterator[Finding]:
+def examine(game: ChromeDino, expect: Expectation, picture_path: Path) -> Iterator[Finding]:
     """Yield a finding a check, as far as the checks can go."""
     check = "browser"
     with closing(game):
@@ -74,14 +79,25 @@ def examine(game: ChromeDino, picture_path: Path) -> Iterator[Finding]:
             game.reset()
             for _ in range(LOOKS):
                 observation, *_, info = game.step(NOTHING)
-            delay_ms = statistics.median(_delay_ms(game) for _ in range(DUCKS))
+            dino_x, delays_ms = _dino_x(game), [_delay_ms(game)]
+            rate_hz = round(game.page.frame_rate_hz(30))
             yield Finding("game", "ok", "starts on a key, at its full size")
             write_whole(picture_path, _diagnostic_picture(info["picture"], observation))
-            yield from (_capture(game, info), _scale(game), _frame_rate(game), _delay(delay_ms))
+            yield from (_capture(game, info), _scale(game), _frame_rate(rate_hz))
+            # After a crash Chrome can show its frames sooner, and a weak model plays most of its games then.
+            while not any(game.step(NOTHING)[2:4]):
+                pass
+            game.reset()
+            for _ in range(LOOKS // 2):
+                game.step(NOTHING)
+            delays_ms.append(_delay_ms(game))
+            yield _delay(*delays_ms)
         except DinobotError as error:
             cause, _, remedy = str(error).partition(". ")
             check = "driver" if isinstance(error, DriverError) else "game" if isinstance(error, PageError) else check
             yield Finding(check, "failed", cause, remedy)
+            return
+    yield _expectation(expect, rate_hz, delays_ms, dino_x)  # now that the browser has left the cores free
 
 
 def _capture(game: ChromeDino, info: Info) -> Finding:
@@ -103,23 +119,47 @@ def _scale(game: ChromeDino) -> Finding:
     return Finding("scale", "ok", detail)
 
 
-def _frame_rate(game: ChromeDino) -> Finding:
-    rate_hz = round(game.page.frame_rate_hz(30))
-    if rate_hz in PRACTISED_HZ:
-        return Finding("frame rate", "ok", f"{rate_hz:.0f} Hz")
-    remedy = "Close other programs and plug the computer in." if rate_hz < 60 else "Set the screen to 144 Hz or less."
-    return Finding("frame rate", "failed", f"{rate_hz:.0f} Hz, and the bot has practised at 30 to 144", remedy)
+def _frame_rate(rate_hz: int) -> Finding:
+    if (complaint := unpractised_rate(rate_hz)) is None:
+        return Finding("frame rate", "ok", f"{rate_hz} Hz")
+    remedy = "Close other programs and plug the computer in." if rate_hz < 60 else "Set the screen to a lower rate."
+    return Finding("frame rate", "failed", f"{rate_hz} Hz, and {complaint}", remedy)
 
 
-def _delay(delay_ms: float) -> Finding:
-    detail = f"{delay_ms:.0f} ms from key to picture"
-    if delay_ms <= MAX_DELAY_MS:
+def _delay(first_ms: int, later_ms: int) -> Finding:
+    detail, longest_ms = f"{first_ms} ms from picture to key, and {later_ms} ms after a crash", max(first_ms, later_ms)
+    if longest_ms <= PRACTICE.max_delay_ms:
         return Finding("delay", "ok", detail)
-    remedy = "Close other programs, or play with --canvas, which sees the game sooner."
-    return Finding("delay", "failed", f"{detail}, and the bot has practised up to {MAX_DELAY_MS}", remedy)
+    remedy = "Close other programs, play with --canvas, or train a model with a larger max_delay."
+    return Finding("delay", "failed", f"{detail}; the usual practice goes up to {PRACTICE.max_delay_ms:.0f}", remedy)
 
 
-def _delay_ms(game: ChromeDino) -> float:
+def _expectation(expect: Expectation, rate_hz: int, delays_ms: list[int], dino_x: int) -> Finding:
+    """Evaluate the player on the simulator, with this machine's frame rate, delays and place of the dino."""
+    shortest_ms, longest_ms = (float(min(pick(delays_ms), MAX_DELAY_MS)) for pick in (min, max))
+    measured = Conditions(np.array([float(max(rate_hz, 1))]), shortest_ms, longest_ms, False, dino_x, dino_x)
+    rate = expect(measured)
+    figure = f"{rate} (a 95% bound)" if rate.value is None else f"about {rate}"
+    return Finding("expect", "ok", f"points per crash: {figure}, on the simulator with this rate and these delays")
+
+
+def _dino_x(game: ChromeDino) -> int:
+    """Return where the standing dino is. That depends on how many frames the game's intro took."""
+    columns = np.flatnonzero((game.page.read().canvas[HEAD] == CANVAS_SHADES.ink).any(axis=0))
+    return max(int(columns.max(initial=0)) + HEAD[1].start - NOSE_PX, 0)
+
+
+def _delay_ms(game: ChromeDino) -> int:
+    """Return the delay from picture to key, as `eval --delay` counts it: without the wait for the game's next frame."""
+    frame_ms, waits_ms = 1000 / max(game.setup["rate_hz"], 10), []
+    for number in range(DUCKS):
+        time.sleep(number / DUCKS * frame_ms / 1000)  # so that the keys arrive at every point of a frame
+        waits_ms.append(_wait_for_duck_ms(game))
+    early_ms = 0 if game.capture.grab_unchecked() is not None else READ_AHEAD_S * 1000
+    return round(max(statistics.median(waits_ms) - frame_ms / 2, 0) + early_ms)
+
+
+def _wait_for_duck_ms(game: ChromeDino) -> float:
     """Duck or stand up, and time how long it takes to show."""
     duck = game.keyboard.held != DUCK
     sent_at = time.perf_counter()

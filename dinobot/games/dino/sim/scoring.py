@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import compress, islice
 
 import numpy as np
 
@@ -16,7 +18,8 @@ from dinobot.runtime.compiled import lean_jit
 
 BatchPolicy = Callable[[np.ndarray], np.ndarray]  # observations to actions
 GAME_POINTS = 10_000
-MAX_AT_ONCE = 512
+MIN_BATCH, MAX_BATCH = 200, 1024  # games; a smaller batch spends its time in Python, where threads gain nothing
+STEPS_BETWEEN_YIELDS = 50
 NEAR_PX = 300
 
 
@@ -35,6 +38,12 @@ class Totals:
     def seconds(self) -> float:
         """Of game time."""
         return self.steps * STEP_MS / 1000
+
+    def take_over(self, other: "Totals") -> None:
+        """Move the other's counts into these."""
+        for name, count in vars(other).items():
+            setattr(self, name, getattr(self, name) + count)
+            setattr(other, name, 0)
 
 
 def play_out(
@@ -70,14 +79,6 @@ def play_out(
         yield
 
 
-def fresh_games(
-    seeds: Sequence[int], conditions: Conditions, preprocessor: Preprocessor = INK
-) -> Callable[[int], Simulator]:
-    """Return a function that makes a batch of games from a normal start: as many as are wanted, or as fit in one."""
-    rng = np.random.default_rng([*seeds, *b"eval"])  # a stream that training never draws from
-    return lambda wanted: Simulator(min(wanted, MAX_AT_ONCE), conditions, rng, preprocessor)
-
-
 def evaluate(
     policy: BatchPolicy,
     totals: Totals,
@@ -86,13 +87,42 @@ def evaluate(
     conditions: Conditions,
     preprocessor: Preprocessor = INK,
     analyser: CrashAnalyser | None = None,
+    threads: int = 1,
 ) -> Iterator[None]:
-    """Play games from a normal start until `totals` has `points`, yielding after every step. Started games finish."""
-    batch = fresh_games(seeds, conditions, preprocessor)
+    """Play games from a normal start until `totals` has `points`, yielding now and then. Started games finish.
+
+    Games are played in waves of up to four batches. Threads share out those batches, and do not change the result.
+    """
+    rng = np.random.default_rng([*seeds, *b"eval"])  # a stream that training never draws from
+    at_once = 1 if analyser else threads  # an analyser follows one batch at a time
     while totals.points < points:
-        points_per_game = totals.points / totals.games if totals.games else GAME_POINTS
+        points_per_game = (totals.points + GAME_POINTS) / (totals.games + 1)  # as if one more game had gone well
         wanted = math.ceil((points - totals.points) / points_per_game)
-        yield from play_out(policy, batch(wanted), totals, analyser=analyser)
+        count = 1 if wanted < 2 * MIN_BATCH else 2 if wanted <= 2 * MAX_BATCH else 4
+        # As in Chrome, a game that follows a crash is not the first of its page.
+        wave = conditions._replace(restarted=totals.crashes / max(totals.games, 1))
+        batches = [Simulator(min(math.ceil(wanted / count), MAX_BATCH), wave, rng, preprocessor) for _ in range(count)]
+        for first in range(0, count, at_once):
+            yield from _play_together(policy, batches[first : first + at_once], totals, analyser)
+
+
+def _play_together(
+    policy: BatchPolicy, batches: list[Simulator], totals: Totals, analyser: CrashAnalyser | None
+) -> Iterator[None]:
+    """Play these batches to their ends, the first in this thread and each other in its own, adding to `totals`."""
+
+    def goes_on(games: Iterator[None]) -> bool:
+        return len(list(islice(games, STEPS_BETWEEN_YIELDS))) == STEPS_BETWEEN_YIELDS
+
+    parts = [Totals() for _ in batches]
+    playing = [play_out(policy, batch, part, analyser=analyser) for batch, part in zip(batches, parts, strict=True)]
+    with ThreadPoolExecutor(len(batches)) as pool:
+        while playing:
+            others = pool.map(goes_on, playing[1:])
+            playing = list(compress(playing, [goes_on(playing[0]), *others]))
+            for part in parts:
+                totals.take_over(part)
+            yield
 
 
 @lean_jit

@@ -15,32 +15,47 @@ class Conditions(NamedTuple):
     rates_hz: np.ndarray = np.array([60.0])  # the screen's frame rate is one of these
     min_delay_ms: float = 15.0  # from picture to key
     max_delay_ms: float = 60.0
+    frame_bound: bool = True  # on a screen faster than 60 Hz those delays shrink; see `start`
+    min_x: int = 12  # Chrome's intro moves the dino a pixel to the right in each frame that takes 15 ms or more
+    max_x: int = 29
+    restarted: float = 0.0  # the share of games that follow a crash, and so run one update a frame
     roughness: float = 1.0  # multiplies the noise on each step's timing
     crowded: float = 0.0  # the share of games in which every gap is near its narrowest
     head_start: bool = False  # skip the empty opening, and start at a random speed
+    slowest: float = 0.0  # the share of those that start at the speed which the opening ends with
 
 
 def eval_conditions(rate_hz: float = 60.0, delay_ms: float | None = None) -> Conditions:
     """Return the conditions of `eval` at one frame rate. A delay, if given, replaces the usual range."""
     conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
-    return (
-        conditions
-        if delay_ms is None
-        else conditions._replace(min_delay_ms=float(delay_ms), max_delay_ms=float(delay_ms))
-    )
+    if rate_hz != 60:
+        conditions = conditions._replace(min_x=0)
+    if delay_ms is not None:
+        conditions = conditions._replace(min_delay_ms=float(delay_ms), max_delay_ms=float(delay_ms), frame_bound=False)
+    return conditions
 
 
 # Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
 PRACTICE = Conditions(
-    rates_hz=np.repeat([30.0, 60, 75, 90, 120, 144], [5, 8, 1, 1, 2, 3]),
-    min_delay_ms=10.0,
+    rates_hz=np.concatenate([np.repeat([30.0, 60.0], [20, 80]), np.geomspace(28, 390, 100)]),
+    min_delay_ms=0.0,
     max_delay_ms=65.0,
+    min_x=0,
     roughness=4.0,
     crowded=0.6,
     head_start=True,
+    slowest=0.25,
 )
-PRACTISED_HZ = range(28, 151)  # training covers 30 to 144, and screens are a little off
-QUEUE = 8  # keys on their way; the longest delay is shorter than this many steps
+
+
+def unpractised_rate(rate_hz: float) -> str | None:
+    """Return a complaint if practice does not cover this frame rate."""
+    is_covered = PRACTICE.rates_hz.min() <= rate_hz <= PRACTICE.rates_hz.max()  # screens are a little off 30 and 360
+    return None if is_covered else "the bot has practised at 30 to 360 Hz only"
+
+
+UNSCALED_MS = 15.0  # the part of the longest delay that a faster screen does not shorten
+QUEUE = 8  # keys on their way; the longest delay, with its noise, is shorter than this many steps
 CLOCK = np.dtype(
     [
         ("random", "u8"),
@@ -48,6 +63,7 @@ CLOCK = np.dtype(
         ("jitter_ms", "f8"),
         ("delay_ms", "f8"),
         ("roughness", "f8"),
+        ("slow_chance", "f8"),  # that a frame's second update comes late
         ("now_ms", "f8"),  # of the latest picture
         ("frame_at_ms", "f8"),  # of the latest frame
         ("next_dt_ms", "f8"),
@@ -67,16 +83,19 @@ CLOCK = np.dtype(
 @lean_jit
 def start(game: Record, clock: Record, conditions: Conditions) -> None:
     """Begin a game, and draw its frame rate, its delay and its other circumstances from the conditions."""
-    rate_hz = conditions.rates_hz[integer(clock, 0, len(conditions.rates_hz) - 1)]
-    clock.frame_ms = clock.next_dt_ms = 1000 / rate_hz
-    # The intro walks the dino in by a rounded step a frame: less far at 30 Hz, and on fast screens not at all.
-    rules.start(game, integer(clock, 14 if rate_hz == 60 else 0, 29))
-    clock.jitter_ms = uniform(clock, 0.3, 1.8)
-    clock.delay_ms = uniform(clock, conditions.min_delay_ms, conditions.max_delay_ms)
+    clock.frame_ms = clock.next_dt_ms = 1000 / conditions.rates_hz[integer(clock, 0, len(conditions.rates_hz) - 1)]
+    rules.start(game, integer(clock, conditions.min_x, conditions.max_x))
+    clock.jitter_ms, clock.slow_chance = uniform(clock, 0.3, 1.8), uniform(clock, 0.0, 0.45)
+    # Most of a delay is frames on their way to the screen, so it is shorter on a fast one.
+    scale = min(clock.frame_ms / rules.FRAME_MS, 1.0) if conditions.frame_bound else 1.0
+    longest_ms = conditions.max_delay_ms * scale + UNSCALED_MS * (1 - scale)
+    clock.delay_ms = uniform(clock, conditions.min_delay_ms * scale, longest_ms)
     clock.roughness = conditions.roughness
     clock.shift_x, clock.shift_y = integer(clock, -1, 1), integer(clock, -1, 1)
     # A page's first game runs two updates a frame, and a pause can add one.
     clock.updates_per_frame = 3 if chance(clock, 0.1) else integer(clock, 1, 2)
+    if chance(clock, conditions.restarted):
+        clock.updates_per_frame = 1
     clock.now_ms, clock.frame_at_ms = 0.0, -uniform(clock, 0.0, clock.frame_ms)
     clock.steps = clock.arrived = 0
     clock.held = NOTHING
@@ -86,7 +105,8 @@ def start(game: Record, clock: Record, conditions: Conditions) -> None:
         game.running_ms = rules.CLEAR_MS
         opening_gain = rules.SPEED_GAIN * clock.updates_per_frame * rules.CLEAR_MS / clock.frame_ms
         # A third start at top speed, where a long game is spent. Many start slowly, where jumps are tightest.
-        game.speed = min(game.speed + opening_gain + 16 * uniform(clock, 0.0, 1.0) ** 2, rules.TOP_SPEED)
+        further = 0.0 if chance(clock, conditions.slowest) else 16 * uniform(clock, 0.0, 1.0) ** 2
+        game.speed = min(game.speed + opening_gain + further, rules.TOP_SPEED)
 
 
 @lean_jit
@@ -120,9 +140,12 @@ def _deliver_keys(game: Record, clock: Record) -> None:
 @lean_jit
 def _run_frame(game: Record, obstacles: np.ndarray, clock: Record) -> None:
     """Run one frame of the screen, and draw the length of the next."""
-    extra_ms = uniform(clock, 0.0, 0.3)
-    rules.update(game, obstacles, clock.next_dt_ms - extra_ms * (clock.updates_per_frame - 1))
-    for _ in range(clock.updates_per_frame - 1):
+    dt_ms, extras = clock.next_dt_ms, clock.updates_per_frame - 1
+    extra_ms = 0.0
+    if extras:  # each further update gets the time since the one before: how long that one took
+        extra_ms = min(uniform(clock, 0.0, 0.3) + 1.5 * chance(clock, clock.slow_chance) / extras, dt_ms / extras)
+    rules.update(game, obstacles, dt_ms - extra_ms * extras)
+    for _ in range(extras):
         if not game.crashed:
             rules.update(game, obstacles, extra_ms)
     frames = 2 if chance(clock, 1 / 500) else 1

@@ -35,6 +35,7 @@ class Setting:
     environment: dict[str, str] = field(default_factory=dict)
     capture: bool = True
     wayland: bool = False
+    rate_hz: int | None = None  # by default Chromium runs at 60 Hz
     meddle: Callable[[ChromeDino, int], None] | None = None  # called with the number of times so far
 
 
@@ -72,6 +73,18 @@ def desktop(size):
                 manager.kill()
 
 
+def set_rate(size, rate_hz):
+    """Give the screen a mode whose pixel clock makes this refresh rate. Chromium follows it."""
+    lines = [(pixels, pixels + 10, pixels + 20, pixels + 100) for pixels in size]
+    clock_mhz = rate_hz * lines[0][-1] * lines[1][-1] / 1e6
+    for words in (
+        ("--newmode", "chosen", clock_mhz, *lines[0], *lines[1]),
+        ("--addmode", "screen", "chosen"),
+        ("--output", "screen", "--mode", "chosen"),
+    ):
+        subprocess.run(["xrandr", *map(str, words)], check=True)
+
+
 @contextmanager
 def wayland(size):
     """Weston in a window on Xvfb, as the only screen that a program can find."""
@@ -98,4 +111,6 @@ def game_in(setting, **options):
             os.environ.pop(name, None)
         if setting.size:
             stack.enter_context((wayland if setting.wayland else desktop)(setting.size))
+        if setting.rate_hz:
+            set_rate(setting.size, setting.rate_hz)
         yield stack.enter_context(closing(ChromeDino(Launch(arguments=setting.arguments), setting.capture, **options)))

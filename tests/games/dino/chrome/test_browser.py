@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import os
+import re
 import shutil
 import signal
 import stat
@@ -231,9 +232,13 @@ def test_doctor_checks_everything_and_saves_what_the_bot_sees(cli):
         "scale",
         "frame rate",
         "delay",
+        "expect",
     ]
     assert {each["status"] for each in checks[:5]} == {"ok"}
-    assert 10 < int(checks[-1]["detail"].split()[0]) < 300
+    first_ms, later_ms = map(int, re.findall(r"(\d+) ms", checks[-2]["detail"]))
+    assert 2 < first_ms < 290  # half a frame less than from key to picture
+    assert later_ms < 290
+    assert re.search(r"points per crash: (about|over) [\d,]+", checks[-1]["detail"])
     assert (cv2.imread("seen.png")[240:280, 12:80] < 100).any(), "the dino is in the observation"
 
 

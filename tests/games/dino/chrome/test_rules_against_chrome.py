@@ -58,7 +58,7 @@ def follow(states, frames, seen):
             seen["met", kind, y if kind == rules.BIRD else group] += 1
 
 
-@pytest.mark.parametrize("rate_hz", [30, 60, 144])
+@pytest.mark.parametrize("rate_hz", [30, 60, 144, 240, 360])
 def test_positions_and_crashes_equal_the_real_games(real, rate_hz):
     rng, seen = np.random.default_rng(rate_hz), Counter()
     while seen["frames"] < FRAMES_PER_RATE or seen["crashed"] < 250:

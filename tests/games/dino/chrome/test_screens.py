@@ -177,3 +177,11 @@ def test_a_persons_keys_are_read_in_the_page_and_no_other_key_is(shipped):
     assert 7 <= actions.count(DUCK) <= 14
     assert 1 <= actions.count(JUMP) <= 2
     assert actions.index(DUCK) < actions.index(JUMP)
+
+
+@pytest.mark.parametrize("rate_hz", [30, 165])
+def test_the_shipped_model_clears_the_first_obstacles_in_real_time_at_other_refresh_rates(shipped, rate_hz):
+    with game_in(Setting(rate_hz=rate_hz)) as game:
+        *_, last = play(game, shipped.decide, Limits(games=1, max_score=90))
+    assert game.setup["rate_hz"] == pytest.approx(rate_hz, rel=0.15)
+    assert last.score >= 90
