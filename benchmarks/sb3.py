@@ -13,9 +13,9 @@ from dinobot.games.dino.game import DINO
 from dinobot.games.dino.networks import Strip
 from dinobot.games.dino.sim.env import CRASH_REWARD, SimulatedDino
 from dinobot.games.dino.sim.keys import ACTION_NAMES
+from dinobot.games.dino.sim.practice import PRACTICE_STEPS
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.timing import PRACTICE
-from dinobot.games.dino.training import PRACTICE_STEPS
 from dinobot.rl.model import Model
 from dinobot.rl.settings import Settings
 

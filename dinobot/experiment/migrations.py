@@ -12,6 +12,9 @@ IMPLIED_SETTINGS = {
     "target_every": 1,
     "ranking": 0.0,
     "lopsided": 0.0,
+    "n_step_every": 0,
+    "retry": 0.0,
+    "max_delay": 65,
 }
 # Up to 0.4.0 a check did not name its measure. It was the one of these that belongs to its game.
 UNNAMED_MEASURES = (

@@ -12,6 +12,8 @@ from typing import Any, Self
 
 from dinobot.runtime.errors import DinobotError
 
+FIRST_N_STEP = 3  # where n grows during a run, it starts here
+
 
 def plain_name(typed: str) -> str:
     """Return a setting's name as the code spells it, whatever its letter case, and with `_` for `-`."""
@@ -109,6 +111,7 @@ class Settings(Tunable):
     correction: float = setting(1.0, "the exponent of the importance weights; 1 undoes all of that bias", symbol="β")
     discount: float = setting(0.97, "the discount factor for each step", symbol="γ", sb3="gamma")
     n_step: int = setting(10, "rewards in an n-step target; a random action ends it", 1, 32, symbol="n", sb3="n_steps")
+    n_step_every: int = setting(0, "n starts at 3 and grows by one after so many updates; 0 keeps it fixed", 0, 10**6)
     double: bool = setting(False, "Double DQN: the online network picks the action that the target network values")
     dueling: bool = setting(False, "a dueling head, which adds the state's value to each action's advantage")
     loss: str = setting("cross-entropy", "the loss function", choices=("cross-entropy", "huber"))
@@ -161,6 +164,7 @@ class Settings(Tunable):
 
     def unused(self) -> dict[str, str]:
         found = {} if self.priority else {"correction": "with priority=0"}
+        found |= {"n_step_every": f"with n_step={self.n_step}"} if self.n_step <= FIRST_N_STEP else {}
         return found | ({"explore_least": "with games=1, which explores at explore_most"} if self.games == 1 else {})
 
 

@@ -11,7 +11,7 @@ from dinobot.rl.actor import Actor, Experience
 from dinobot.rl.dqn import DQN
 from dinobot.rl.model import Model
 from dinobot.rl.replay import ReplayBuffer, Symmetries, augmented
-from dinobot.rl.settings import Settings
+from dinobot.rl.settings import FIRST_N_STEP, Settings
 from dinobot.rl.tensorfile import Arrays
 from dinobot.runtime.errors import DinobotError
 
@@ -67,6 +67,8 @@ class DQNTrainer:
 
     def advance(self, progress: float) -> None:
         """Play and learn for one round. `progress` is the share of the budget that is spent."""
+        if every := self.settings.n_step_every:  # a young policy's later steps say little about the earlier ones
+            self.replay.horizon = min(FIRST_N_STEP + self.learner.updates // every, self.settings.n_step)
         playing = self._pool.submit(next, self._rounds) if self._pool else None
         if len(self.replay) and self.replay.gathered >= self.settings.warmup:
             warm = min((self.learner.updates + 1) / 100, 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,36 +10,39 @@ from dinobot.experiment.plan import Plan
 from dinobot.experiment.rates import Rate, per_event
 from dinobot.experiment.run import Evaluator, Trainer
 from dinobot.games.dino.live_trainer import LiveTrainer
-from dinobot.games.dino.sim.env import SimulatedDinos
+from dinobot.games.dino.sim.practice import PracticeGames
 from dinobot.games.dino.sim.preprocessing import GREY, INK, PREPROCESSORS
 from dinobot.games.dino.sim.scoring import Totals, play_out
 from dinobot.games.dino.sim.simulator import Simulator
-from dinobot.games.dino.sim.timing import PRACTICE
+from dinobot.games.dino.sim.timing import PRACTICE, Conditions
 from dinobot.rl.actor import Experience, act
 from dinobot.rl.actor_process import act_in_process
 from dinobot.rl.model import Model
-from dinobot.rl.settings import Settings
 from dinobot.rl.trainer import DQNTrainer
 from dinobot.runtime.errors import DinobotError
 
-PRACTICE_STEPS = 400
+MEASURE = "points per crash in practice at 30 to 360 Hz"
+CHECK_STEPS = 400  # of a game in a check
 CHECK_GAMES = {INK.name: 256, GREY.name: 32}  # full pictures and the Atari network are slow
 CHECK_BATCHES, ENOUGH_CRASHES = 16, 200  # a final check may play so many batches of games, or until so many crashes
 
 
-def practise(model: Model, settings: Settings, seed: int) -> Generator[Experience, None, None]:
-    """Return the actor's stream of experience from practice games, which are short and have rough timing."""
-    preprocessor = PREPROCESSORS[model.task.observation]
-    return act(SimulatedDinos(settings.games, PRACTICE, PRACTICE_STEPS, preprocessor), model, settings, seed)
+def practise(
+    model: Model, settings: Any, seed: int, conditions: Conditions = PRACTICE
+) -> Generator[Experience, None, None]:
+    """Yield the actor's experience from practice games, which are short, have rough timing, and retry crashes."""
+    games = PracticeGames(settings.games, conditions, settings.retry, PREPROCESSORS[model.task.observation])
+    for experience in act(games, model, settings, seed):
+        games.review(experience.round.explored)
+        yield experience
 
 
-def practice_scores(model: Model) -> Iterator[Rate]:
+def practice_scores(model: Model, conditions: Conditions = PRACTICE) -> Iterator[Rate]:
     """Yield the points per crash in more and more practice games. Every model of every run gets the same ones."""
     totals, preprocessor, rng = Totals(), PREPROCESSORS[model.task.observation], np.random.default_rng([*b"check"])
     for _ in range(CHECK_BATCHES):
-        for _ in play_out(
-            model.act, Simulator(CHECK_GAMES[preprocessor.name], PRACTICE, rng, preprocessor), totals, PRACTICE_STEPS
-        ):
+        games = Simulator(CHECK_GAMES[preprocessor.name], conditions, rng, preprocessor)
+        for _ in play_out(model.act, games, totals, CHECK_STEPS):
             pass
         yield per_event(totals.points, totals.crashes)
         if totals.crashes >= ENOUGH_CRASHES:
@@ -49,10 +53,15 @@ def make_trainer(plan: Plan) -> tuple[Trainer, Evaluator]:
     """Return the trainer and the evaluator for the simulator or, if the plan is live, for the real game."""
     settings, model = plan.settings, plan.first_model()
     if not plan.live:
-        trainer = DQNTrainer(model, practise, settings, plan.seed, plan.device, plan.threads)
-        return trainer, Evaluator("points per crash in practice", practice_scores, settings.check_steps, "log")
+        conditions = PRACTICE._replace(max_delay_ms=float(settings.max_delay))
+        practice, scores = partial(practise, conditions=conditions), partial(practice_scores, conditions=conditions)
+        trainer = DQNTrainer(model, practice, settings, plan.seed, plan.device, plan.threads)
+        measure = MEASURE + f", delays to {settings.max_delay} ms" * (settings.max_delay != PRACTICE.max_delay_ms)
+        return trainer, Evaluator(measure, scores, settings.check_steps, "log")
     if settings.games != 1:
         raise DinobotError("Chrome plays one game at a time. With --live, set games=1.")
+    if settings.max_delay != PRACTICE.max_delay_ms:
+        raise DinobotError("The setting max_delay has no effect with --live, where the delay is real. Leave it out.")
     actor = partial(act_in_process, partial(plan.live, preprocessor=PREPROCESSORS[settings.observation]))
     live = LiveTrainer(model, actor, settings, plan.seed, plan.device, plan.start)
     evaluator = Evaluator("points per crash, last 20 games", live.recent_scores, settings.check_steps, "log", live=True)

@@ -100,7 +100,7 @@ class SimulatedDinos(BatchedEnv):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
         self.simulator = Simulator(self.num_envs, self._conditions, self.np_random, self._preprocessor)
-        self._over = np.zeros(self.num_envs, bool)
+        self._over, self._last_steps = np.zeros(self.num_envs, bool), np.full(self.num_envs, self._max_steps)
         return self.simulator.observations, {"score": self.simulator.scores}
 
     def step(self, actions: np.ndarray) -> VectorStep:
@@ -108,10 +108,14 @@ class SimulatedDinos(BatchedEnv):
         is_valid = actions.shape == (self.num_envs,) and (actions is given or (actions == given).all())
         if not is_valid or actions.min() < 0 or actions.max() >= len(ACTION_NAMES):
             raise ValueError(f"Give {self.num_envs} actions, each 0, 1 or 2.")
+        self._advance(actions)
         simulator = self.simulator
-        simulator.step(actions, restart=self._over)
         crashed = simulator.crashed
-        truncated = simulator.clocks["steps"] >= self._max_steps
+        truncated = simulator.clocks["steps"] >= self._last_steps
         self._over = crashed | truncated
         rewards = np.where(crashed, CRASH_REWARD, 0.0)
         return simulator.observations, rewards, crashed, truncated, {"score": simulator.scores}
+
+    def _advance(self, actions: np.ndarray) -> None:
+        """Step the games, and restart those that are over."""
+        self.simulator.step(actions, restart=self._over)

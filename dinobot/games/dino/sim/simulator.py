@@ -51,19 +51,35 @@ class Simulator:
         self._sceneries = [Scenery() for _ in range(count * self._draws)]
         self.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
 
-    def step(self, actions: np.ndarray, restart: np.ndarray | None = None) -> None:
-        """Advance every game by one step, except those marked in `restart`, which begin anew instead."""
+    def step(self, actions: np.ndarray, restart: np.ndarray | None = None, first: np.ndarray | None = None) -> None:
+        """Advance every game by one step, except those marked in `restart`, which begin anew instead.
+
+        `first` marks the games whose earlier frames are forgotten: by default, the restarted ones.
+        """
         restart = np.zeros(len(self.games), bool) if restart is None else restart
+        first = restart if first is None else first
         before, self.observations = self.observations, np.empty_like(self.observations)
         self.scores = np.empty(len(self.games), np.int64)
         state = self.games, self.obstacles, self.clocks
         advance(state, self.conditions, actions, restart, self.scores)
         self.pictures = [scenery.draw(self, index) for index, scenery in enumerate(self._sceneries)]
         if self.preprocessor == INK:
-            return _observe(state, actions, restart, before, self.observations)
-        for index, (scenery, picture, first) in enumerate(zip(self._sceneries, self.pictures, restart, strict=True)):
-            frame = self.preprocessor.to_frame(picture, scenery.shades(picture), NOTHING if first else actions[index])
-            self.observations[index] = push(None if first else before[index], frame)
+            return _observe(state, actions, first, before, self.observations)
+        for index, (scenery, picture, is_new) in enumerate(zip(self._sceneries, self.pictures, first, strict=True)):
+            frame = self.preprocessor.to_frame(picture, scenery.shades(picture), NOTHING if is_new else actions[index])
+            self.observations[index] = push(None if is_new else before[index], frame)
+
+    def save(self) -> np.ndarray:
+        """Return each game's whole state as a row of bytes."""
+        return np.hstack(self._as_bytes())
+
+    def load(self, rows: np.ndarray, saved: np.ndarray) -> None:
+        """Put states from `save` into these rows. Their observations follow at the next step."""
+        for part in self._as_bytes():
+            part[rows], saved = saved[:, : part.shape[1]], saved[:, part.shape[1] :]
+
+    def _as_bytes(self) -> list[np.ndarray]:
+        return [part.view(np.uint8).reshape(len(part), -1) for part in (self.games, self.obstacles, self.clocks)]
 
     def restart(self, which: np.ndarray) -> None:
         """Begin the marked games anew, and leave the others as they are."""
@@ -104,14 +120,14 @@ def advance(state: State, conditions: Conditions, actions: np.ndarray, restart: 
 
 
 @lean_jit
-def _observe(state: State, actions: np.ndarray, restart: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
+def _observe(state: State, actions: np.ndarray, first: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
     """Write each game's next observation into `after`: the last three frames of `before`, and a new one."""
     games, obstacles, clocks = state
     for index in range(len(games)):
         newest = after[index, HISTORY - 1]
-        _draw(newest, games[index], obstacles[index], clocks[index], NOTHING if restart[index] else actions[index])
+        _draw(newest, games[index], obstacles[index], clocks[index], NOTHING if first[index] else actions[index])
         for age in range(HISTORY - 1):
-            _copy(newest if restart[index] else before[index, age + 1], after[index, age])
+            _copy(newest if first[index] else before[index, age + 1], after[index, age])
 
 
 @lean_jit
