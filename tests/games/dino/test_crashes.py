@@ -6,9 +6,10 @@ import pytest
 
 from dinobot.games.dino.game import DINO
 from dinobot.games.dino.sim import rules
-from dinobot.games.dino.sim.crashes import CrashAnalyser, Snapshot, can_survive
+from dinobot.games.dino.sim.crashes import CrashAnalyser, can_survive
 from dinobot.games.dino.sim.scoring import Totals, play_out
 from dinobot.games.dino.sim.simulator import Simulator
+from dinobot.games.dino.sim.snapshot import Snapshot
 from dinobot.games.dino.sim.timing import Conditions
 from dinobot.rl.model import Model
 
@@ -56,7 +57,7 @@ def test_a_longer_delay_closes_the_way_out_that_much_sooner():
 
 def test_a_crash_that_no_keys_avoid_is_called_so():
     game = Simulator(1, Conditions(head_start=True), np.random.default_rng(0))
-    game.games["obstacle_count"] = 1
+    game.games["obstacle_count"], game.games["speed"] = 1, rules.TOP_SPEED
     game.obstacles[0, 0] = (rules.LARGE_CACTUS, 1, game.games["x"][0] + 50, 90, 25, 400, 0, 0, False)
     assert [crash.avoidable_until_ms for crash in explained(game)] == [None]
 

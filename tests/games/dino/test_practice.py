@@ -7,6 +7,7 @@ from dinobot.games.dino.game import DINO
 from dinobot.games.dino.sim.keys import JUMP, NOTHING
 from dinobot.games.dino.sim.practice import RETRY_STEPS, SNAPSHOT_EVERY, PracticeGames
 from dinobot.games.dino.sim.simulator import Simulator
+from dinobot.games.dino.sim.snapshot import Snapshot
 from dinobot.games.dino.sim.timing import PRACTICE, Conditions
 from dinobot.rl.model import Model
 from dinobot.rl.trainer import DQNTrainer
@@ -57,9 +58,9 @@ def test_a_retry_that_goes_well_is_cut_off_soon(shipped):
     assert lengths == {RETRY_STEPS}
 
 
-def test_a_loaded_game_goes_on_as_the_saved_one_does():
+def test_a_game_from_a_snapshot_goes_on_as_the_original_does():
     one, other = (Simulator(3, PRACTICE, np.random.default_rng(seed)) for seed in (0, 1))
-    other.load(np.array([2]), one.save()[:1])
+    Snapshot.of(one).take(np.array([0])).put(np.array([2]), other)
     for _ in range(30):
         one.step(np.full(3, JUMP))
         other.step(np.full(3, JUMP))

@@ -117,9 +117,9 @@ def test_threads_share_an_evaluation_without_changing_its_counts():
         seen.add(threading.get_ident())
         return observations[:, -1, 13, 20:26].any(axis=1).astype(int)
 
-    alone = finished(jump_at_ink, 200_000)
+    alone = finished(jump_at_ink, 4_000_000)
     assert len(seen) == 1
-    assert finished(jump_at_ink, 200_000, threads=2) == alone
+    assert finished(jump_at_ink, 4_000_000, threads=2) == alone
     assert len(seen) > 1
 
 

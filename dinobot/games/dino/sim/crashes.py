@@ -7,31 +7,12 @@ import numpy as np
 
 from dinobot.games.dino.sim import rules, timing
 from dinobot.games.dino.sim.keys import ACTION_NAMES, STEP_MS
-from dinobot.games.dino.sim.simulator import Simulator, advance
+from dinobot.games.dino.sim.simulator import Simulator
+from dinobot.games.dino.sim.snapshot import Snapshot
 
 BEFORE_STEPS = 40  # how far back the search goes
 AFTER_STEPS = 12  # an escape must last this much longer than the game did, or it only puts the crash off
 MAX_CRASHES = 100
-
-
-class Snapshot(NamedTuple):
-    """The whole state of some games, from which they can be played on."""
-
-    games: np.ndarray
-    obstacles: np.ndarray
-    clocks: np.ndarray
-
-    @classmethod
-    def of(cls, simulator: Simulator) -> "Snapshot":
-        return cls(simulator.games.copy(), simulator.obstacles.copy(), simulator.clocks.copy())
-
-    def step(self, actions: np.ndarray) -> None:
-        """Advance these games in place."""
-        advance((*self,), timing.Conditions(), actions, np.zeros(len(actions), bool), np.empty_like(actions))
-
-    def take(self, rows: np.ndarray) -> "Snapshot":
-        """Return a copy of these games."""
-        return Snapshot(*(array[rows] for array in self))
 
 
 class Crash(NamedTuple):

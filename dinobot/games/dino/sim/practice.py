@@ -11,6 +11,7 @@ import numpy as np
 
 from dinobot.games.dino.sim.env import SimulatedDinos
 from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
+from dinobot.games.dino.sim.snapshot import Snapshot
 from dinobot.games.dino.sim.timing import QUEUE, Conditions
 from dinobot.rl.vector import Info
 
@@ -29,8 +30,8 @@ class PracticeGames(SimulatedDinos):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         first = super().reset(seed=seed)
-        self._snapshots = deque([self.simulator.save()] * 2, maxlen=2)
-        self._moments = np.zeros((MAX_MOMENTS, self._snapshots[0].shape[1]), np.uint8)
+        self._snapshots = deque([Snapshot.of(self.simulator)] * 2, maxlen=2)
+        self._moments = self._snapshots[0].take(np.zeros(MAX_MOMENTS, np.int64))  # a ring, filled as games crash
         self._crashes = self._rounds = 0
         self._is_retry = np.zeros(self.num_envs, bool)
         self._own_steps = np.zeros(self.num_envs, np.int64)  # since the game began, or since its last random action
@@ -42,12 +43,12 @@ class PracticeGames(SimulatedDinos):
         self._own_steps += 1
         self._own_steps[explored] = 0
         if self._rounds % SNAPSHOT_EVERY == 0:
-            self._snapshots.append(self.simulator.save())
+            self._snapshots.append(Snapshot.of(self.simulator))
         age = SNAPSHOT_EVERY + self._rounds % SNAPSHOT_EVERY  # of the older snapshot
         # A retry's crash is not kept again, or hopeless moments would crowd out all others.
-        rows = np.flatnonzero(self.simulator.crashed & ~self._is_retry & (self._own_steps > age))
-        self._moments[(self._crashes + np.arange(len(rows))) % MAX_MOMENTS] = self._snapshots[0][rows]
-        self._crashes += len(rows)
+        if len(rows := np.flatnonzero(self.simulator.crashed & ~self._is_retry & (self._own_steps > age))):
+            self._snapshots[0].take(rows).put((self._crashes + np.arange(len(rows))) % MAX_MOMENTS, self._moments)
+            self._crashes += len(rows)
 
     def _advance(self, actions: np.ndarray) -> None:
         """Step the games. Of those that are over, the retriers go back to a kept moment, and the others start anew."""
@@ -56,7 +57,7 @@ class PracticeGames(SimulatedDinos):
         self._last_steps[over], self._is_retry[over], self._own_steps[over] = PRACTICE_STEPS, retried[over], 0
         if len(rows := np.flatnonzero(retried)):
             picks = self.np_random.integers(min(self._crashes, MAX_MOMENTS), size=len(rows))
-            simulator.load(rows, self._moments[picks])
+            self._moments.take(picks).put(rows, simulator)
             simulator.clocks["random"][rows] = self.np_random.integers(2**64, size=len(rows), dtype=np.uint64)
             steps = simulator.clocks["steps"][rows]
             self._last_steps[rows] = steps + RETRY_STEPS

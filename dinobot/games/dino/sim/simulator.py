@@ -69,18 +69,6 @@ class Simulator:
             frame = self.preprocessor.to_frame(picture, scenery.shades(picture), NOTHING if is_new else actions[index])
             self.observations[index] = push(None if is_new else before[index], frame)
 
-    def save(self) -> np.ndarray:
-        """Return each game's whole state as a row of bytes."""
-        return np.hstack(self._as_bytes())
-
-    def load(self, rows: np.ndarray, saved: np.ndarray) -> None:
-        """Put states from `save` into these rows. Their observations follow at the next step."""
-        for part in self._as_bytes():
-            part[rows], saved = saved[:, : part.shape[1]], saved[:, part.shape[1] :]
-
-    def _as_bytes(self) -> list[np.ndarray]:
-        return [part.view(np.uint8).reshape(len(part), -1) for part in (self.games, self.obstacles, self.clocks)]
-
     def restart(self, which: np.ndarray) -> None:
         """Begin the marked games anew, and leave the others as they are."""
         part, count = copy.copy(self), np.count_nonzero(which)
