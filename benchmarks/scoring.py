@@ -1,4 +1,4 @@
-"""Two measures for benchmarks: points per crash as `dinobot eval` counts them, and a quicker, harder one."""
+"""Measures for benchmarks: points per crash as `dinobot eval` counts them, and quicker, harder ones."""
 
 import math
 
@@ -10,7 +10,7 @@ from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.timing import Conditions, eval_conditions
 from dinobot.rl.model import Model
 
-ENOUGH_CRASHES = 20
+ENOUGH_CRASHES, OPENING_STEPS = 20, 600
 # The quick measure's games are at 60 Hz, short and mostly crowded, with two and a half times the noise of `eval`.
 HARD, HARD_STEPS, HARD_BATCHES = Conditions(roughness=2.5, crowded=0.6, head_start=True), 400, 2
 
@@ -34,6 +34,14 @@ def quick_totals(model: Model) -> Totals:
         if totals.crashes >= ENOUGH_CRASHES:
             break
     return totals
+
+
+def opening_crashes(model: Model) -> int:
+    """Count the crashes in the first 30 s of 1,024 games at 240 Hz, where most crashes on a fast screen happen."""
+    totals, games = Totals(), Simulator(MAX_BATCH, eval_conditions(240), np.random.default_rng([*b"opening"]))
+    for _ in play_out(model.act, games, totals, OPENING_STEPS):
+        pass
+    return totals.crashes
 
 
 def claimed(points: int, crashes: int) -> float:

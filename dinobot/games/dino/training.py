@@ -10,7 +10,7 @@ from dinobot.experiment.plan import Plan
 from dinobot.experiment.rates import Rate, per_event
 from dinobot.experiment.run import Evaluator, Trainer
 from dinobot.games.dino.live_trainer import LiveTrainer
-from dinobot.games.dino.sim.practice import PracticeGames
+from dinobot.games.dino.sim.practice import PRACTICE_STEPS, PracticeGames
 from dinobot.games.dino.sim.preprocessing import GREY, INK, PREPROCESSORS
 from dinobot.games.dino.sim.scoring import Totals, play_out
 from dinobot.games.dino.sim.simulator import Simulator
@@ -28,10 +28,10 @@ CHECK_BATCHES, ENOUGH_CRASHES = 16, 200  # a final check may play so many batche
 
 
 def practise(
-    model: Model, settings: Any, seed: int, conditions: Conditions = PRACTICE
+    model: Model, settings: Any, seed: int, conditions: Conditions = PRACTICE, max_steps: int = PRACTICE_STEPS
 ) -> Generator[Experience, None, None]:
     """Yield the actor's experience from practice games, which are short, have rough timing, and retry crashes."""
-    games = PracticeGames(settings.games, conditions, settings.retry, PREPROCESSORS[model.task.observation])
+    games = PracticeGames(settings.games, conditions, max_steps, settings.retry, PREPROCESSORS[model.task.observation])
     for experience in act(games, model, settings, seed):
         games.review(experience.round.explored)
         yield experience

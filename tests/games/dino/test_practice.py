@@ -5,7 +5,7 @@ from dinobot.experiment.plan import Plan
 from dinobot.games.dino import training
 from dinobot.games.dino.game import DINO
 from dinobot.games.dino.sim.keys import JUMP, NOTHING
-from dinobot.games.dino.sim.practice import RETRY_STEPS, SNAPSHOT_EVERY, PracticeGames
+from dinobot.games.dino.sim.practice import PRACTICE_STEPS, RETRY_STEPS, SNAPSHOT_EVERY, PracticeGames
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.snapshot import Snapshot
 from dinobot.games.dino.sim.timing import PRACTICE, Conditions
@@ -17,7 +17,7 @@ GAMES = 200
 
 def beginnings(retry, explored=False, steps=400):
     """Let games run into their first cactus, and return the crashes and the beginnings, each with its game's facts."""
-    games, over, crashes, begun = PracticeGames(GAMES, Conditions(), retry), np.zeros(GAMES, bool), {}, []
+    games, over, crashes, begun = PracticeGames(GAMES, Conditions(), PRACTICE_STEPS, retry), np.zeros(GAMES, bool), {}, []
     games.reset(seed=0)
     for _ in range(steps):
         observations, _, crashed, truncated, _ = games.step(np.full(GAMES, NOTHING))
@@ -46,7 +46,7 @@ def test_nothing_is_retried_without_the_setting_or_after_random_actions(retry, e
 
 
 def test_a_retry_that_goes_well_is_cut_off_soon(shipped):
-    games, lengths, ages = PracticeGames(GAMES, Conditions(), 0.5), set(), np.zeros(GAMES, int)
+    games, lengths, ages = PracticeGames(GAMES, Conditions(), PRACTICE_STEPS, 0.5), set(), np.zeros(GAMES, int)
     observations, _ = games.reset(seed=0)
     for step in range(300):
         actions = np.full(GAMES, NOTHING) if step < 110 else shipped.act(observations)

@@ -23,8 +23,8 @@ MIN_MOMENTS, MAX_MOMENTS = 100, 4096  # retries draw from the moments before the
 class PracticeGames(SimulatedDinos):
     """Many short games, of which the share `retry` are retries. Call `review` after each step."""
 
-    def __init__(self, count: int, conditions: Conditions, retry: float, preprocessor: Preprocessor = INK) -> None:
-        super().__init__(count, conditions, PRACTICE_STEPS, preprocessor)
+    def __init__(self, count: int, conditions: Conditions, max_steps: int, retry: float, preprocessor: Preprocessor = INK) -> None:
+        super().__init__(count, conditions, max_steps, preprocessor)
         # They are spread evenly over the rows, since each row explores at its own rate.
         self._retriers = np.diff(np.floor(np.arange(count + 1) * retry)) > 0
 
@@ -54,7 +54,7 @@ class PracticeGames(SimulatedDinos):
         """Step the games. Of those that are over, the retriers go back to a kept moment, and the others start anew."""
         simulator, over = self.simulator, self._over
         retried = over & self._retriers & (self._crashes >= MIN_MOMENTS)
-        self._last_steps[over], self._is_retry[over], self._own_steps[over] = PRACTICE_STEPS, retried[over], 0
+        self._last_steps[over], self._is_retry[over], self._own_steps[over] = self._max_steps, retried[over], 0
         if len(rows := np.flatnonzero(retried)):
             picks = self.np_random.integers(min(self._crashes, MAX_MOMENTS), size=len(rows))
             self._moments.take(picks).put(rows, simulator)

@@ -37,7 +37,7 @@ def eval_conditions(rate_hz: float = 60.0, delay_ms: float | None = None) -> Con
 
 # Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
 PRACTICE = Conditions(
-    rates_hz=np.concatenate([np.repeat([30.0, 60.0], [20, 80]), np.geomspace(28, 390, 100)]),
+    rates_hz=np.concatenate([np.repeat([30.0, 60.0], [40, 60]), np.geomspace(28, 390, 100)]),
     min_delay_ms=0.0,
     max_delay_ms=65.0,
     min_x=0,
