@@ -1,7 +1,7 @@
 """What each ingredient of the default preset is worth: python -m benchmarks.ingredients
 
 Each row changes one thing and trains for the same number of steps, so the table does not depend on the machine's speed.
-The first seed of each row is also evaluated as `dinobot eval` does it, to show how well the quick measure predicts that.
+The first seed of each row is also evaluated as `dinobot eval` does it, to see if the quick measure predicts that.
 """
 
 import argparse
@@ -27,6 +27,7 @@ ROWS = {  # changes to the settings or to the practice games
     "Huber loss for cross-entropy": {"loss": "huber", "margin": 0.001},
     "one-step targets": {"n_step": 1},
     "n at its full length from the start": {"n_step_every": 0},
+    "no small updates": {"small_updates": 0},
     "uniform replay": {"priority": 0},
     "no averaged weights": {"average_rate": 1},
     "no target network": {"target_rate": 1},
@@ -35,6 +36,7 @@ ROWS = {  # changes to the settings or to the practice games
     "no retries": {"retry": 0},
     "normal starts, and whole games": {"head_start": False},
     "the noise of `eval`": {"roughness": 1.0},
+    "delays to 60 ms, as in `eval`": {"max_delay_ms": 60.0},
     "no crowded games": {"crowded": 0.0},
     "60 Hz only": {"rates_hz": np.array([60.0])},
     "with Double DQN": {"double": True},

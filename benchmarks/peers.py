@@ -20,17 +20,26 @@ from dinobot.experiment.budget import Budget
 from dinobot.experiment.plan import Plan
 from dinobot.experiment.training import open_run
 from dinobot.games.dino.game import DINO
+from dinobot.games.dino.presets import DinoSettings
 from dinobot.rl.model import Model
 
 GOOD = 10_000
-LABELS = {"default": "dinobot", "sb3": "Stable-Baselines3 DQN", "classic": "dinobot --preset classic"}
+LABELS = {
+    "default": "dinobot",
+    "sb3": "Stable-Baselines3 DQN",
+    "classic": "dinobot --preset classic",
+    "sb3-small": "Stable-Baselines3 DQN, smaller batches",
+}
+# Stable-Baselines3 cannot follow our schedules, so it also gets fixed settings that were tuned without them.
+SB3_SETTINGS = {"sb3": DINO.preset("default"), "sb3-small": DinoSettings()}
+RUNS = [f"{who}:{seed}" for seed in (1, 2, 3) for who in ("default", *SB3_SETTINGS)] + ["classic:1"]
 
 
 def train(who: str, seed: int, minutes: float, look: Callable[[float, int, Model], None]) -> None:
-    if who == "sb3":
+    if who in SB3_SETTINGS:
         from benchmarks import sb3
 
-        return sb3.train(DINO.preset("default"), seed, minutes, look)
+        return sb3.train(SB3_SETTINGS[who], seed, minutes, look)
     with tempfile.TemporaryDirectory() as folder:
         with open_run(Plan(DINO, DINO.preset(who), seed, threads=1), Path(folder)) as run:
             for history in run.train(Budget(minutes)):
@@ -91,7 +100,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--points", type=int, default=10_000_000, help="the most to evaluate a finished model on")
-    parser.add_argument("--runs", nargs="+", default=["sb3:1", "default:1", "default:2", "default:3", "classic:1"])
+    parser.add_argument("--runs", nargs="+", default=RUNS)
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     runs = [(who, int(seed)) for who, seed in (run.split(":") for run in arguments.runs)]

@@ -17,7 +17,9 @@ torch.set_num_threads(1)
 
 def steps_per_second(preset: str, threads: int) -> float:
     # A small buffer is soon full. Until then, the system's first touch of its memory would be timed too.
-    settings = DINO.preset(preset).changed({"buffer": 50 * DINO.preset(preset).games, "warmup": 100})
+    settings = DINO.preset(preset).changed(
+        {"buffer": 50 * DINO.preset(preset).games, "warmup": 100, "small_updates": 0}
+    )
     model = Model.untrained(DINO.task(settings.observation), settings, 0)
     trainer = DQNTrainer(model, practise, settings, 0, torch.device("cpu"), threads)
     trainer.start()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import dinobot
-from dinobot.rl.settings import Settings
+from dinobot.games.dino.presets import DinoSettings
 
 CHECKOUT = Path(__file__).parent.parent
 EXAMPLES = [
@@ -135,5 +135,5 @@ def test_a_loaded_model_can_be_the_opponent_and_no_seed_means_a_random_one():
 def test_the_manuals_table_has_each_settings_meaning_symbol_and_other_name():
     section = (CHECKOUT / "docs/training.md").read_text("utf-8").split("\n## Settings")[1].split("\n## ")[0]
     rows = {row.split("`")[1]: row for row in section.splitlines() if row[:3] == "| `"}
-    for entry in dataclasses.fields(Settings)[1:]:
+    for entry in dataclasses.fields(DinoSettings)[1:]:
         assert all(entry.metadata[key] in rows[entry.name] for key in ("help", "symbol", "sb3")), entry.name

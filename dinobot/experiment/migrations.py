@@ -14,7 +14,8 @@ IMPLIED_SETTINGS = {
     "lopsided": 0.0,
     "n_step_every": 0,
     "retry": 0.0,
-    "max_delay": 65,
+    "small_updates": 0,
+    "max_delay": 80,
 }
 # Up to 0.4.0 a check did not name its measure. It was the one of these that belongs to its game.
 UNNAMED_MEASURES = (

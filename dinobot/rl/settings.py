@@ -13,6 +13,7 @@ from typing import Any, Self
 from dinobot.runtime.errors import DinobotError
 
 FIRST_N_STEP = 3  # where n grows during a run, it starts here
+SMALL_PER_BATCH = 4  # small updates that take the place of a usual one
 
 
 def plain_name(typed: str) -> str:
@@ -105,6 +106,7 @@ class Settings(Tunable):
     games: int = setting(1024, "games that are played at once; a round is one step of each", 1, 16_384, sb3="n_envs")
     updates: int = setting(1, "gradient steps in each round", 1, 64, sb3="gradient_steps")
     batch: int = setting(256, "transitions in each gradient step", 1, 16_384, sb3="batch_size")
+    small_updates: int = setting(0, "so many first updates come four times as often, on a quarter of a batch", 0, 10**9)
     buffer: int = setting(300_000, "transitions that the replay buffer holds", 100, 10_000_000, sb3="buffer_size")
     warmup: int = setting(20_000, "transitions to gather before the first update", 1, 10**7, sb3="learning_starts")
     priority: float = setting(0.7, "prioritised replay: the exponent on a transition's error; 0 is uniform", symbol="α")

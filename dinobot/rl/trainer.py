@@ -1,5 +1,6 @@
 """The DQN trainer: an actor and a learner side by side, joined by the replay buffer."""
 
+import math
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -11,7 +12,7 @@ from dinobot.rl.actor import Actor, Experience
 from dinobot.rl.dqn import DQN
 from dinobot.rl.model import Model
 from dinobot.rl.replay import ReplayBuffer, Symmetries, augmented
-from dinobot.rl.settings import FIRST_N_STEP, Settings
+from dinobot.rl.settings import FIRST_N_STEP, SMALL_PER_BATCH, Settings
 from dinobot.rl.tensorfile import Arrays
 from dinobot.runtime.errors import DinobotError
 
@@ -72,8 +73,10 @@ class DQNTrainer:
         playing = self._pool.submit(next, self._rounds) if self._pool else None
         if len(self.replay) and self.replay.gathered >= self.settings.warmup:
             warm = min((self.learner.updates + 1) / 100, 1)
-            for _ in range(self.settings.updates):
-                batch = self.replay.sample(self.settings.batch, self._rng)
+            # A young network gains more from many rough steps, and an old one from a few exact ones.
+            parts = SMALL_PER_BATCH if self.learner.updates < self.settings.small_updates else 1
+            for _ in range(self.settings.updates * parts):
+                batch = self.replay.sample(math.ceil(self.settings.batch / parts), self._rng)
                 if self._symmetries:
                     batch = augmented(batch, self._symmetries, self._rng)
                 loss, errors = self.learner.update(batch, self.settings.learning_rate * warm * (1 - progress))

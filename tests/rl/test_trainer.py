@@ -164,3 +164,28 @@ def test_apples_gpu_is_used_from_one_thread_only(device, threads, monkeypatch):
     trainer.advance(0)
     trainer.close()
     assert len(used_from) == threads
+
+
+def started(**changes):
+    settings = SMALL.changed(changes)
+    trainer = DQNTrainer(Model.untrained(DINO.task(settings.observation), settings, 0), practise, settings, 0)
+    trainer.start()
+    return trainer
+
+
+def test_n_grows_from_three_up_to_n_step():
+    trainer, horizons = started(n_step=5, n_step_every=4), {}
+    while (updates := trainer.learner.updates) < 14:
+        trainer.advance(0)
+        horizons[updates] = trainer.replay.horizon
+    assert list(horizons.values()) == [3] * 4 + [4] * 4 + [5] * 6
+
+
+def test_the_first_updates_are_small_and_come_four_to_a_round(monkeypatch):
+    trainer, rounds = started(small_updates=8), []
+    sample = trainer.replay.sample
+    monkeypatch.setattr(trainer.replay, "sample", lambda count, rng: rounds[-1].append(count) or sample(count, rng))
+    while trainer.learner.updates < 10:
+        rounds.append([])
+        trainer.advance(0)
+    assert [sizes for sizes in rounds if sizes] == [[16] * 4, [16] * 4, [64], [64]]

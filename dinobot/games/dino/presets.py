@@ -10,11 +10,11 @@ OBSERVATION_ALIASES = {"pixels": "ink-16x89"}  # other names that settings and e
 
 @dataclass(frozen=True)
 class DinoSettings(Settings):
-    """The learner's settings, whose defaults were tuned on Dino."""
+    """The learner's settings, and those of Dino's practice games."""
 
     observation: str = setting("ink-16x89", "what the network sees, which also picks the network")
     retry: float = setting(0.0, "the share of practice games that go back to a moment before a crash", 0, 0.9)
-    max_delay: int = setting(65, "the longest delay from picture to key in practice, in ms", 15, MAX_DELAY_MS)
+    max_delay: int = setting(80, "the longest delay from picture to key in practice, in ms", 15, MAX_DELAY_MS)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "observation", OBSERVATION_ALIASES.get(self.observation, self.observation))
@@ -27,15 +27,18 @@ class DinoSettings(Settings):
 
 PRESETS = {
     "default": DinoSettings(
-        games=512,
+        games=2048,
+        batch=512,
+        small_updates=2000,
+        buffer=600_000,
         warmup=5000,
-        discount=0.98,
-        n_step=12,
+        n_step=20,
         n_step_every=200,
-        learning_rate=0.005,
+        learning_rate=0.002,
         weight_decay=0.1,
-        explore_most=0.02,
-        retry=0.3,
+        average_rate=0.001,
+        explore_most=0.01,
+        retry=0.15,
     ),
     # The real game gives 20 steps a second, so each is replayed many times.
     "live": DinoSettings(

@@ -9,15 +9,14 @@ from dinobot.games.dino.sim.practice import PRACTICE_STEPS, RETRY_STEPS, SNAPSHO
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.snapshot import Snapshot
 from dinobot.games.dino.sim.timing import PRACTICE, Conditions
-from dinobot.rl.model import Model
-from dinobot.rl.trainer import DQNTrainer
 
 GAMES = 200
 
 
 def beginnings(retry, explored=False, steps=400):
     """Let games run into their first cactus, and return the crashes and the beginnings, each with its game's facts."""
-    games, over, crashes, begun = PracticeGames(GAMES, Conditions(), PRACTICE_STEPS, retry), np.zeros(GAMES, bool), {}, []
+    games = PracticeGames(GAMES, Conditions(), PRACTICE_STEPS, retry)
+    over, crashes, begun = np.zeros(GAMES, bool), {}, []
     games.reset(seed=0)
     for _ in range(steps):
         observations, _, crashed, truncated, _ = games.step(np.full(GAMES, NOTHING))
@@ -76,14 +75,3 @@ def test_the_setting_max_delay_sets_the_delays_of_practice_and_names_the_measure
     trainer.close()
     assert 140 < made[0].simulator.clocks["delay_ms"].max() <= 150
     assert "150 ms" in evaluator.measure
-
-
-def test_n_grows_from_three_up_to_n_step():
-    settings = DINO.preset("default").changed({"games": 16, "batch": 16, "warmup": 16, "n_step": 5, "n_step_every": 4})
-    trainer = DQNTrainer(Model.untrained(DINO.task(settings.observation), settings, 0), training.practise, settings, 0)
-    trainer.start()
-    horizons = {}
-    while (updates := trainer.learner.updates) < 14:
-        trainer.advance(0)
-        horizons[updates] = trainer.replay.horizon
-    assert list(horizons.values()) == [3] * 4 + [4] * 4 + [5] * 6

@@ -44,6 +44,16 @@ def test_the_usual_delays_are_shorter_on_a_fast_screen_but_a_given_one_is_kept(r
     assert set(given.clocks["delay_ms"]) == {40}
 
 
+@pytest.mark.parametrize(("rate_hz", "least", "most"), [(30, 12, 29), (75, 0, 29), (120, 0, 8), (360, 0, 8)])
+def test_the_dino_stands_further_left_on_a_fast_screen(rate_hz, least, most):
+    def places(**changes):
+        return set(Simulator(2000, eval_conditions(rate_hz)._replace(**changes), np.random.default_rng(0)).games["x"])
+
+    assert places() == set(range(least, most + 1))
+    assert places(misplaced=0.5) == set(range(30))
+    assert places(dino_x=0) == {0}
+
+
 def test_a_game_after_a_crash_runs_one_update_a_frame():
     assert set(simulator(500).clocks["updates_per_frame"]) == {1, 2, 3}
     assert set(simulator(500, restarted=1.0).clocks["updates_per_frame"]) == {1}

@@ -137,7 +137,7 @@ def _delay(first_ms: int, later_ms: int) -> Finding:
 def _expectation(expect: Expectation, rate_hz: int, delays_ms: list[int], dino_x: int) -> Finding:
     """Evaluate the player on the simulator, with this machine's frame rate, delays and place of the dino."""
     shortest_ms, longest_ms = (float(min(pick(delays_ms), MAX_DELAY_MS)) for pick in (min, max))
-    measured = Conditions(np.array([float(max(rate_hz, 1))]), shortest_ms, longest_ms, False, dino_x, dino_x)
+    measured = Conditions(np.array([float(max(rate_hz, 1))]), shortest_ms, longest_ms, False, dino_x)
     rate = expect(measured)
     figure = f"{rate} (a 95% bound)" if rate.value is None else f"about {rate}"
     return Finding("expect", "ok", f"points per crash: {figure}, on the simulator with this rate and these delays")

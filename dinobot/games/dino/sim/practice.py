@@ -23,7 +23,9 @@ MIN_MOMENTS, MAX_MOMENTS = 100, 4096  # retries draw from the moments before the
 class PracticeGames(SimulatedDinos):
     """Many short games, of which the share `retry` are retries. Call `review` after each step."""
 
-    def __init__(self, count: int, conditions: Conditions, max_steps: int, retry: float, preprocessor: Preprocessor = INK) -> None:
+    def __init__(
+        self, count: int, conditions: Conditions, max_steps: int, retry: float, preprocessor: Preprocessor = INK
+    ) -> None:
         super().__init__(count, conditions, max_steps, preprocessor)
         # They are spread evenly over the rows, since each row explores at its own rate.
         self._retriers = np.diff(np.floor(np.arange(count + 1) * retry)) > 0

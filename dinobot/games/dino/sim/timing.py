@@ -16,8 +16,8 @@ class Conditions(NamedTuple):
     min_delay_ms: float = 15.0  # from picture to key
     max_delay_ms: float = 60.0
     frame_bound: bool = True  # on a screen faster than 60 Hz those delays shrink; see `start`
-    min_x: int = 12  # Chrome's intro moves the dino a pixel to the right in each frame that takes 15 ms or more
-    max_x: int = 29
+    dino_x: int = -1  # where the dino stands; -1 draws a place that suits the frame rate
+    misplaced: float = 0.0  # the share of those games in which it stands anywhere instead
     restarted: float = 0.0  # the share of games that follow a crash, and so run one update a frame
     roughness: float = 1.0  # multiplies the noise on each step's timing
     crowded: float = 0.0  # the share of games in which every gap is near its narrowest
@@ -28,8 +28,6 @@ class Conditions(NamedTuple):
 def eval_conditions(rate_hz: float = 60.0, delay_ms: float | None = None) -> Conditions:
     """Return the conditions of `eval` at one frame rate. A delay, if given, replaces the usual range."""
     conditions = Conditions(rates_hz=np.array([float(rate_hz)]))
-    if rate_hz != 60:
-        conditions = conditions._replace(min_x=0)
     if delay_ms is not None:
         conditions = conditions._replace(min_delay_ms=float(delay_ms), max_delay_ms=float(delay_ms), frame_bound=False)
     return conditions
@@ -37,10 +35,10 @@ def eval_conditions(rate_hz: float = 60.0, delay_ms: float | None = None) -> Con
 
 # Practice is harder than `eval`. Rough timing teaches the bot to jump in the middle of the safe stretch.
 PRACTICE = Conditions(
-    rates_hz=np.concatenate([np.repeat([30.0, 60.0], [40, 60]), np.geomspace(28, 390, 100)]),
+    rates_hz=np.concatenate([np.repeat([30.0, 60.0], [30, 70]), np.geomspace(28, 390, 100)]),
     min_delay_ms=0.0,
-    max_delay_ms=65.0,
-    min_x=0,
+    max_delay_ms=80.0,
+    misplaced=0.1,
     roughness=4.0,
     crowded=0.6,
     head_start=True,
@@ -55,6 +53,8 @@ def unpractised_rate(rate_hz: float) -> str | None:
 
 
 UNSCALED_MS = 15.0  # the part of the longest delay that a faster screen does not shorten
+SLOW_FRAME_MS, FAST_FRAME_MS = 16.0, 9.0  # a slow screen has up to 62 Hz, and a fast one over 111 Hz
+SLOW_MIN_X, FAST_MAX_X, MAX_X = 12, 8, 29  # bounds on the dino's place, on slow screens, fast ones and all
 QUEUE = 8  # keys on their way; the longest delay, with its noise, is shorter than this many steps
 CLOCK = np.dtype(
     [
@@ -84,7 +84,7 @@ CLOCK = np.dtype(
 def start(game: Record, clock: Record, conditions: Conditions) -> None:
     """Begin a game, and draw its frame rate, its delay and its other circumstances from the conditions."""
     clock.frame_ms = clock.next_dt_ms = 1000 / conditions.rates_hz[integer(clock, 0, len(conditions.rates_hz) - 1)]
-    rules.start(game, integer(clock, conditions.min_x, conditions.max_x))
+    rules.start(game, _dino_x(clock, conditions))
     clock.jitter_ms, clock.slow_chance = uniform(clock, 0.3, 1.8), uniform(clock, 0.0, 0.45)
     # Most of a delay is frames on their way to the screen, so it is shorter on a fast one.
     scale = min(clock.frame_ms / rules.FRAME_MS, 1.0) if conditions.frame_bound else 1.0
@@ -107,6 +107,17 @@ def start(game: Record, clock: Record, conditions: Conditions) -> None:
         # A third start at top speed, where a long game is spent. Many start slowly, where jumps are tightest.
         further = 0.0 if chance(clock, conditions.slowest) else 16 * uniform(clock, 0.0, 1.0) ** 2
         game.speed = min(game.speed + opening_gain + further, rules.TOP_SPEED)
+
+
+@lean_jit
+def _dino_x(clock: Record, conditions: Conditions) -> int:
+    """Draw where the dino stands. Chrome's intro moves it to the right only in frames that take long."""
+    if conditions.dino_x >= 0:
+        return conditions.dino_x
+    is_anywhere = chance(clock, conditions.misplaced)
+    least = SLOW_MIN_X if clock.frame_ms > SLOW_FRAME_MS and not is_anywhere else 0
+    most = FAST_MAX_X if clock.frame_ms < FAST_FRAME_MS and not is_anywhere else MAX_X
+    return integer(clock, least, most)
 
 
 @lean_jit

@@ -1,0 +1,35 @@
+"""What `doctor` measures at each refresh rate, on several fresh pages: python -m benchmarks.timing [HZ ...]
+
+The simulator's ranges for the delay and for the dino's place must enclose these.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from dinobot.experiment.rates import Rate, per_event
+from dinobot.games.dino.chrome.doctor import examine
+from dinobot.games.dino.sim.timing import Conditions
+from tests.games.dino.chrome.desktop import Setting, game_in
+
+PAGES, RATES_HZ = 3, (30, 50, 60, 75, 120, 144, 240, 360)
+
+
+def measured(rate_hz: int) -> Conditions:
+    """Return the conditions that `doctor` would hand to the simulator."""
+    found = []
+
+    def keep(conditions: Conditions) -> Rate:
+        found.append(conditions)
+        return per_event(1, 1)
+
+    with game_in(Setting(rate_hz=rate_hz)) as game, tempfile.TemporaryDirectory() as folder:
+        findings = list(examine(game, keep, Path(folder, "seen.png")))
+    return found[0] if found else sys.exit(findings[-1].detail)
+
+
+for rate_hz in map(int, sys.argv[1:] or RATES_HZ):
+    pages = [measured(rate_hz) for _ in range(PAGES)]
+    counted, places = [round(each.rates_hz[0]) for each in pages], [each.dino_x for each in pages]
+    delays = f"{min(each.min_delay_ms for each in pages):.0f} to {max(each.max_delay_ms for each in pages):.0f} ms"
+    print(f"{rate_hz} Hz: counted {counted}; delays {delays}; the dino at {places}", flush=True)
