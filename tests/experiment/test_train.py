@@ -215,6 +215,7 @@ def test_two_spellings_of_one_setting_in_a_file_are_refused(refused):
 
 def test_a_warmup_of_nearly_the_whole_buffer_is_waited_for(cli):
     settings = "--set", "games=64", "--set", "buffer=2000", "--set", "warmup=1920", "--set", "n_step=10"
+    settings += "--set", "small_updates=0"
     cli("train", "--steps", 2560, "--out", "run", *settings)
     assert checks()[-1]["updates"] == 0  # 30 rounds, and 10 more to complete their targets
     cli("train", "--steps", 2624, "--out", "next", *settings)

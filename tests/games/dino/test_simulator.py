@@ -123,13 +123,13 @@ def test_doing_nothing_ends_every_game_at_the_first_cactus():
 def test_threads_share_an_evaluation_without_changing_its_counts():
     seen = set()
 
-    def jump_at_ink(observations):
+    def jump_too_early(observations):
         seen.add(threading.get_ident())
-        return observations[:, -1, 13, 20:26].any(axis=1).astype(int)
+        return observations[:, -1, 13, 40:46].any(axis=1).astype(int)
 
-    alone = finished(jump_at_ink, 4_000_000)
+    alone = finished(jump_too_early, 100_000)
     assert len(seen) == 1
-    assert finished(jump_at_ink, 4_000_000, threads=2) == alone
+    assert finished(jump_too_early, 100_000, threads=2) == alone
     assert len(seen) > 1
 
 
