@@ -13,7 +13,7 @@ from benchmarks.command import dinobot
 GAMES, WEAK = 20, range(200, 1501)
 
 for seed in sys.argv[1:] or (41, 42, 43):
-    for steps in range(60_000, 400_000, 15_000):
+    for steps in range(140_000, 500_000, 20_000):
         with tempfile.TemporaryDirectory() as folder:
             dinobot("train", "--steps", steps, "--seed", seed, "--threads", 1, "--out", folder)
             usual = dinobot("eval", "--model", folder, "--points", 100_000)["points_per_crash"]

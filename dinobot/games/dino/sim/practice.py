@@ -17,7 +17,7 @@ from dinobot.rl.vector import Info
 
 PRACTICE_STEPS, RETRY_STEPS = 300, 70  # after which a game is cut off
 SNAPSHOT_EVERY = 24  # steps; a retry begins between one and two of these gaps before the crash
-MIN_MOMENTS, MAX_MOMENTS = 100, 4096  # retries draw from the moments before the latest crashes
+MIN_MOMENTS, MAX_MOMENTS = 100, 256  # retries draw from the moments before the latest crashes
 
 
 class PracticeGames(SimulatedDinos):
