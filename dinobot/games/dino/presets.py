@@ -38,6 +38,7 @@ PRESETS = {
         weight_decay=0.1,
         average_rate=0.001,
         explore_most=0.01,
+        margin=0.25,
         retry=0.15,
     ),
     # The real game gives 20 steps a second, so each is replayed many times.
