@@ -7,7 +7,7 @@ import numpy as np
 from dinobot.games.dino.sim.env import SimulatedDinos
 from dinobot.games.dino.sim.timing import Conditions
 
-for games in (1, 16, 256, 1024, 8192):
+for games in (1, 16, 256, 1024, 2048, 8192):
     env = SimulatedDinos(games, Conditions(head_start=True), max_steps=400)
     env.reset(seed=0)
     actions = np.random.default_rng(0).integers(3, size=(min(4_000_000 // games, 100_000), games))

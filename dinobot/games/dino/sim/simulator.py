@@ -4,6 +4,7 @@ import copy
 from itertools import compress
 
 import numpy as np
+from numba import uint64 as unsigned  # such an index needs no test for being negative
 from numpy.random import Generator
 
 from dinobot.games.dino.sim import rules, timing
@@ -144,6 +145,8 @@ def _stamp(frame: np.ndarray, figure: int, x: int, y: int) -> None:
     """Add a figure's ink to a frame. x and y are in pixels."""
     stamp = STAMPS[figure, y % CELL, x % CELL]
     top, left = y // CELL, x // CELL
+    first, end = max(left, 0), min(left + STAMP_COLUMNS[figure], COLUMNS)
     for row in range(max(top, 0), min(top + stamp.shape[0], ROWS)):
-        for column in range(max(left, 0), min(left + STAMP_COLUMNS[figure], COLUMNS)):
-            frame[row, column] = min(np.int64(frame[row, column]) + stamp[row - top, column - left], 255)
+        cells, inks = frame[unsigned(row)], stamp[unsigned(row - top)]
+        for column in range(first, end):
+            cells[unsigned(column)] = min(cells[unsigned(column)] + inks[unsigned(column - left)], 255)
