@@ -21,7 +21,7 @@ from dinobot.games.dino.training import practise
 from dinobot.rl.model import Model
 from dinobot.rl.trainer import DQNTrainer
 
-EVAL_POINTS, WHOLE_GAME_STEPS = 5_000_000, 12_000
+EVAL_POINTS, WHOLE_GAME_STEPS = 2_000_000, 12_000
 ROWS = {  # changes to the settings or to the practice games
     "the default preset": {},
     "Huber loss for cross-entropy": {"loss": "huber", "margin": 0.001},

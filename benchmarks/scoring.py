@@ -15,11 +15,12 @@ ENOUGH_CRASHES, OPENING_STEPS = 20, 600
 HARD, HARD_STEPS, HARD_BATCHES = Conditions(roughness=2.5, crowded=0.6, head_start=True), 400, 2
 
 
-def totals_of(model: Model, points: int) -> Totals:
+def totals_of(model: Model, points: int, delay_ms: float | None = None) -> Totals:
     """Evaluate on 20,000 points, and then on five times as many, until there are 20 crashes or `points` points."""
     totals, preprocessor, wanted = Totals(), PREPROCESSORS[model.task.observation], 2 * GAME_POINTS
+    conditions = eval_conditions(delay_ms=delay_ms)
     while totals.crashes < ENOUGH_CRASHES and totals.points < points:
-        for _ in evaluate(model.act, totals, min(wanted, points), [wanted], eval_conditions(), preprocessor):
+        for _ in evaluate(model.act, totals, min(wanted, points), [wanted], conditions, preprocessor):
             pass
         wanted = math.ceil(5 * max(wanted, totals.points))
     return totals

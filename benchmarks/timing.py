@@ -1,6 +1,6 @@
 """What `doctor` measures at each refresh rate, on several fresh pages: python -m benchmarks.timing [HZ ...]
 
-The simulator's ranges for the delay and for the dino's place must enclose these.
+The practice games' ranges for the delay and for the dino's place must enclose these.
 """
 
 import sys
@@ -12,7 +12,7 @@ from dinobot.games.dino.chrome.doctor import examine
 from dinobot.games.dino.sim.timing import Conditions
 from tests.games.dino.chrome.desktop import Setting, game_in
 
-PAGES, RATES_HZ = 3, (30, 50, 60, 75, 120, 144, 240, 360)
+PAGES, RATES_HZ = 3, (30, 50, 60, 75, 120, 144, 165, 240, 360)
 
 
 def measured(rate_hz: int) -> Conditions:
