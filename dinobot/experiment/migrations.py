@@ -16,6 +16,7 @@ IMPLIED_SETTINGS = {
     "retry": 0.0,
     "small_updates": 0,
     "max_delay": 80,
+    "margin_share": 1.0,
 }
 # Up to 0.4.0 a check did not name its measure. It was the one of these that belongs to its game.
 UNNAMED_MEASURES = (

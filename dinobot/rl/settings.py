@@ -145,6 +145,7 @@ class Settings(Tunable):
         sb3="exploration_initial_eps",
     )
     margin: float = setting(0.1, "how far another action's output must exceed that of action 0 to be taken", 0, 100)
+    margin_share: float = setting(1.0, "the share of that margin which the actor uses while it trains")
     check_steps: int = setting(2_000_000, "the most steps between two checks of the model", 100, 10**9)
 
     def __post_init__(self) -> None:
@@ -166,6 +167,7 @@ class Settings(Tunable):
 
     def unused(self) -> dict[str, str]:
         found = {} if self.priority else {"correction": "with priority=0"}
+        found |= {} if self.margin else {"margin_share": "with margin=0"}
         found |= {"n_step_every": f"with n_step={self.n_step}"} if self.n_step <= FIRST_N_STEP else {}
         return found | ({"explore_least": "with games=1, which explores at explore_most"} if self.games == 1 else {})
 

@@ -55,6 +55,8 @@ class DQNTrainer:
         self.unfinished = 0.0  # the total score of the games under way
         self._losses: deque[float] = deque(maxlen=200)
         self._snapshot = self.learner.online.copy()
+        # A value that is too high is corrected only while its action is taken, so it stays near the actor's margin.
+        self._snapshot.margin *= settings.margin_share
         self._snapshot_weights = list(self._snapshot.network.parameters())
         # torch's MPS backend may be used by only one thread.
         self._pool = ThreadPoolExecutor(1) if threads > 1 and self.learner.device.type != "mps" else None

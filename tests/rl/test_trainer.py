@@ -189,3 +189,15 @@ def test_the_first_updates_are_small_and_come_four_to_a_round(monkeypatch):
         rounds.append([])
         trainer.advance(0)
     assert [sizes for sizes in rounds if sizes] == [[16] * 4, [16] * 4, [64], [64]]
+
+
+def test_the_actor_uses_a_share_of_the_margin_and_the_saved_model_all_of_it():
+    settings, margins = SMALL.changed({"margin": 0.8, "margin_share": 0.25}), []
+
+    def actor(model, *others):
+        margins.append(model.margin)
+        return practise(model, *others)
+
+    trainer = DQNTrainer(Model.untrained(DINO.task(settings.observation), settings, 0), actor, settings, 0)
+    trainer.start()
+    assert (margins, trainer.model().margin) == ([0.2], 0.8)

@@ -39,7 +39,8 @@ class BoardSettings(Settings):
     def unused(self) -> dict[str, str]:
         found = super().unused()
         if self.search:
-            found |= dict.fromkeys(("double", "target_every", "target_rate", "margin"), "with a search")
+            names = "double", "target_every", "target_rate", "margin", "margin_share"
+            found |= dict.fromkeys(names, "with a search")
         else:
             found |= dict.fromkeys(("ranking", "noise"), "without a search")
         if self.loss == "huber":

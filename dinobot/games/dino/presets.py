@@ -38,7 +38,8 @@ PRESETS = {
         weight_decay=0.1,
         average_rate=0.001,
         explore_most=0.01,
-        margin=0.25,
+        margin=0.5,
+        margin_share=0.5,
         retry=0.15,
     ),
     # The real game gives 20 steps a second, so each is replayed many times.
