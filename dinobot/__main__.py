@@ -25,7 +25,9 @@ def main() -> None:
     except KeyboardInterrupt:
         pass
     ignore_signals()  # torch takes a moment to unload, and Ctrl-C would then print a traceback
-    gc.freeze()  # no collection on the way out
+    # A collection on the way out takes a moment. But Triton, which a CUDA build of torch loads, complains without one.
+    if "triton" not in sys.modules:
+        gc.freeze()
     sys.exit(status)
 
 

@@ -48,17 +48,29 @@ def succeeds(*command: object) -> bool:
 
 
 def find_python() -> str:
-    """Return a Python that is new enough: this one, or else one on PATH, or one that uv has."""
-    if sys.version_info >= (3, 11):  # noqa: UP036
+    """Return the Python that .python-version names: this one, or else one on PATH, or one that uv has.
+
+    Failing those, a newer one serves. It runs dinobot, but some of the extras may have no build for it yet.
+    """
+    version = Path(".python-version").read_text("utf-8").strip()
+    wanted = tuple(map(int, version.split(".")))
+    if sys.version_info[:2] == wanted:
         return sys.executable
-    for minor in range(14, 10, -1):
-        if found := shutil.which(f"python3.{minor}"):
-            return found
-    if has("uv") and succeeds("uv", "python", "find", ">=3.11"):
-        return subprocess.check_output(["uv", "python", "find", ">=3.11"], text=True).strip()
+    if (found := shutil.which(f"python{version}")) and succeeds(
+        found, "--version"
+    ):  # a version manager's may be a stub
+        return found
+    if has("py") and succeeds("py", f"-{version}", "--version"):
+        return subprocess.check_output(
+            ["py", f"-{version}", "-c", "import sys; print(sys.executable)"], text=True
+        ).strip()
+    if has("uv") and succeeds("uv", "python", "find", version):
+        return subprocess.check_output(["uv", "python", "find", version], text=True).strip()
+    if sys.version_info[:2] > wanted:
+        return sys.executable
     sys.exit(
-        f"dinobot needs Python 3.11 or newer, and this is {platform.python_version()}. Nothing was changed. "
-        "Install one from python.org or with `uv python install 3.13`, and run this again."
+        f"dinobot needs Python {version}, and this is {platform.python_version()}. Nothing was changed. "
+        f"Install it from python.org or with `uv python install {version}`, and run this again."
     )
 
 
@@ -120,12 +132,16 @@ def install_packages(packages: list[str], snaps: list[str]) -> None:
 
 def make_venv(job: str, python: str) -> None:
     """Make .venv and install dinobot there, unless that is done and nothing has changed since."""
-    wanted = hashlib.sha256(bytes(ROOT) + Path("pyproject.toml").read_bytes() + Path("constraints.txt").read_bytes())
+    sources = [Path(name).read_bytes() for name in (".python-version", "pyproject.toml", "constraints.txt")]
+    wanted = hashlib.sha256(b"".join([bytes(ROOT), *sources]))
     stamps = [Path(".venv/installed"), Path(".venv/installed-dev")][: 1 if job == "play" else 2]
     if stamps[-1].exists() and stamps[-1].read_text("utf-8") == wanted.hexdigest():
         return
     print("Setting up .venv. This takes a few minutes, once.", flush=True)
-    subprocess.run([python, "-m", "venv", ".venv"], check=True)
+    # An environment that another version of Python made cannot be built on.
+    version = subprocess.check_output([python, "-c", "import sys; print(sys.hexversion >> 16)"], text=True)
+    is_stale = PYTHON.exists() and not succeeds(PYTHON, "-c", f"import sys; assert sys.hexversion >> 16 == {version}")
+    subprocess.run([python, "-m", "venv", *["--clear"] * is_stale, ".venv"], check=True)
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--prefer-binary"]
     if platform.system() == "Linux":  # the pinned versions are those tested there; not all have wheels for every macOS
         # The usual Linux build of torch brings gigabytes of CUDA. If no CPU build is to be had, that one comes below.

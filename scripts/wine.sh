@@ -16,12 +16,13 @@ export WINEDLLOVERRIDES="ucrtbase,vcruntime140,vcruntime140_1,msvcp140=n,b;wined
 wanted=$(cat pyproject.toml scripts/wine.sh | cksum)
 if [ "$(cat "$home/installed" 2>/dev/null)" != "$wanted" ]; then
   rm -rf "$home" && mkdir -p "$home"
-  micromamba create --quiet --yes --prefix "$home/python" --channel conda-forge --platform win-64 python=3.11
+  micromamba create --quiet --yes --prefix "$home/python" --channel conda-forge --platform win-64 python=3.14
   python3 -m venv "$home/tools" && "$home/tools/bin/pip" install --quiet uv
   # uv, unlike pip, also picks the dependencies that are for Windows alone. Ray's tests are not run there.
-  "$home/tools/bin/uv" pip install --quiet --python "$home/tools" --python-platform windows --python-version 3.11 \
+  "$home/tools/bin/uv" pip install --quiet --python "$home/tools" --python-platform windows --python-version 3.14 \
     --only-binary :all: --target "$home/python/Lib/site-packages" --constraint constraints.txt \
-    --requirement pyproject.toml --extra pettingzoo --extra tensorboard pytest open-spiel stable-baselines3
+    --requirement pyproject.toml --extra gym --extra onnx --extra pettingzoo --extra tensorboard \
+    ipykernel nbclient open-spiel pytest stable-baselines3
   echo "Z:${PWD//\//\\}" >"$home/python/Lib/site-packages/dinobot.pth"
   wine winecfg -v win10
   # Rust extensions load this library for its one function, and Wine 8 lacks it.

@@ -15,7 +15,7 @@ def run_on(monkeypatch):
     spec = importlib.util.spec_from_file_location("run", Path(__file__).parents[1] / "scripts/run.py")
     spec.loader.exec_module(script := importlib.util.module_from_spec(spec))
 
-    def run(programs, system="Linux", ubuntu=False, version=(3, 12), machine="x86_64", typed="y"):
+    def run(programs, system="Linux", ubuntu=False, version=(3, 14), machine="x86_64", typed="y"):
         done = []
         with monkeypatch.context() as patch:
             patch.setattr(script, "JOBS", {"play": []})
@@ -44,13 +44,20 @@ def test_each_system_gets_the_browser_under_its_own_name(run_on):
     assert run_on("sudo apt-get") == (debian, None)
     assert run_on("sudo apt-get snap", ubuntu=True) == (["snap install chromium", "venv python3"], None)
     assert run_on("chromium chromium.chromedriver", ubuntu=True) == run_on("google-chrome") == (["venv python3"], None)
-    assert run_on("python3.12", "Darwin", version=(3, 9), machine="arm64") == (["venv python3.12"], None)
+
+
+@pytest.mark.parametrize(
+    ("version", "programs", "used"),
+    [((3, 9), "python3.14", "python3.14"), ((3, 15), "python3.14", "python3.14"), ((3, 15), "", "python3")],
+)
+def test_the_python_that_every_library_has_a_build_for_is_preferred(run_on, version, programs, used):
+    assert run_on(programs, "Darwin", version=version, machine="arm64") == ([f"venv {used}"], None)
 
 
 @pytest.mark.parametrize(
     ("system", "words"),
     [
-        ({"programs": "sudo apt-get snap", "ubuntu": True, "version": (3, 10)}, "needs Python 3.11"),
+        ({"programs": "sudo apt-get snap", "ubuntu": True, "version": (3, 13)}, "needs Python 3.14"),
         ({"programs": "", "system": "Darwin"}, "no build for Intel Macs"),
         ({"programs": "sudo dnf"}, "missing: chromium, chromium-driver"),
         ({"programs": "sudo apt-get", "ubuntu": True}, "missing: chromium."),

@@ -26,7 +26,7 @@ def uv(*words, **variables):
     return subprocess.check_output(command, env=os.environ | variables, text=True)
 
 
-@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("python", ["3.14", "3.15"])
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_the_versions_that_pip_would_pick_have_wheels(system, python):
     platform, macos = SYSTEMS[system]

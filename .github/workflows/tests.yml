@@ -15,7 +15,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y openbox weston xdotool xvfb
       # The tests in a browser need Xvfb, so they run on Linux alone. The other systems play one real game instead.

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -19,7 +19,6 @@ from numba.core.caching import FunctionCache
 
 Record = Any  # one element of a structured array; compiled code reads its fields as attributes
 COMPILED_RNG = np.dtype([("random", "u8")])
-Function = TypeVar("Function", bound=Callable[..., Any])
 # Each record that has random state begins with it, so Numba is right to reuse the code compiled for another one.
 warnings.filterwarnings("ignore", r".*considered a subtype of Record\(random\[", numba.NumbaExperimentalFeatureWarning)
 
@@ -62,7 +61,7 @@ def _is_writable(folder: Path) -> bool:
     return True
 
 
-def jit(function: Function, **options: Any) -> Function:
+def jit[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile a function on first use. It runs without the GIL, and is cached if the cache folder can be written."""
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if _is_writable(folder := cache_folder(Path(inspect.getfile(function)).parent)):
@@ -74,7 +73,7 @@ def jit(function: Function, **options: Any) -> Function:
     return compiled
 
 
-def lean_jit(function: Function, **options: Any) -> Function:
+def lean_jit[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile a function that makes no array. It skips counting references, which costs more than a game's rules do."""
     return jit(function, _nrt=False, **options)
 

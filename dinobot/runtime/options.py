@@ -7,6 +7,7 @@
 
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
@@ -53,10 +54,15 @@ class Option:
         return self.kind(value) if self.kind in (int, float, bool, str, Path) else value
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Return a function's signature. Its annotations may name types that are imported for the type checker alone."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
 def options_of(function: Callable[..., Any]) -> dict[str, Option]:
     """Return the options in a function's signature, by name."""
     found = {}
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in signature_of(function).parameters.items():
         if isinstance(option := getattr(parameter.annotation, "__metadata__", [None])[0], Option):
             annotated = get_args(parameter.annotation)[0]
             kinds = get_args(annotated) or (annotated,)
@@ -66,7 +72,7 @@ def options_of(function: Callable[..., Any]) -> dict[str, Option]:
 
 def checked(function: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap a function so that its options are checked and converted."""
-    signature, options = inspect.signature(function), options_of(function)
+    signature, options = signature_of(function), options_of(function)
 
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
