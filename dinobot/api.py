@@ -4,7 +4,7 @@
 inside the functions, so that help is quick.
 """
 
-import inspect
+import functools
 import os
 import secrets
 from collections.abc import Callable, Iterable, Mapping
@@ -13,22 +13,37 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from dinobot.experiment.budget import Budget
-from dinobot.games import DEFAULT_GAME, GAMES, find_game
+from dinobot.games import DEFAULT_GAME, GAMES, find_game, listed_game
+from dinobot.games.choosing import find_player, game_with_code, name_parts
+from dinobot.games.functions import is_model
 from dinobot.games.game import Game, TrainingOptions, announce, check_result_file
 from dinobot.rl.settings import by_name, read_config, split_assignments
-from dinobot.runtime.console import output
+from dinobot.runtime.code import being_loaded
 from dinobot.runtime.errors import DinobotError, need_extra, plain_errors
+from dinobot.runtime.files import check_output, write_whole
 from dinobot.runtime.interrupts import plain_interrupts
-from dinobot.runtime.options import MAX_MINUTES, MAX_SEED, Force, Option, Ray, checked, spell
+from dinobot.runtime.options import (
+    MAX_MINUTES,
+    MAX_SEED,
+    Force,
+    Option,
+    Ray,
+    checked,
+    options_of,
+    refuse_options,
+    signature_of,
+    spell,
+)
 from dinobot.runtime.results import Result
 from dinobot.runtime.threads import torch_threads
 
 if TYPE_CHECKING:
     from dinobot.recording.file import Recording
 
-LIVE_BUDGET = Budget(minutes=10)
+LIVE_BUDGET, RANKING_MINUTES = Budget(minutes=10), 10
 # The method of a game that takes its own options for each function.
-GAME_METHODS = {"train": "train_options", "sweep": "sweep_options"}
+GAME_METHODS = {"train": "train_options", "sweep": "sweep_options", "export": "sample_observations"}
+PATH = Option("", kind=Path)
 
 
 def _one_value_each(texts: list[str]) -> dict[str, str]:
@@ -57,12 +72,28 @@ Minutes = Annotated[
 Steps = Annotated[int | None, Option("A run's total steps.", 1)]
 Folder = Annotated[Path | None, Option("Its folder. The same one again goes on.", shown_default="a new one in runs/")]
 Preset = Annotated[str | None, Option("The named settings to start from.", metavar="NAME")]
+CodeGiven = Annotated[
+    object | None,
+    Option("Run this Python file, for its functions and environments.", metavar="FILE.py", parse_each=list),
+]
+PolicyGiven = Annotated[object | None, Option("Let this function of --code play, not a model.", metavar="NAME")]
 Config = Annotated[Path | None, Option("A TOML file of settings.")]
 
 
 def capability(function: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap a function so that its options are checked, and whatever the user can put right is a DinobotError."""
-    return plain_errors()(plain_interrupts()(checked(function)))
+    guarded = plain_errors()(plain_interrupts()(checked(function)))
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        if being_loaded and function.__name__ != "load_model":
+            raise DinobotError(
+                f"{being_loaded[-1]} calls dinobot.{function.__name__} as it is loaded. "
+                'Put that call under `if __name__ == "__main__":`.'
+            )
+        return guarded(*arguments, **options)
+
+    return call
 
 
 @capability
@@ -82,25 +113,34 @@ def train(
     device: Annotated[str, Option("cpu, cuda, cuda:N or mps.", metavar="NAME")] = "cpu",
     threads: Threads = 2,
     tensorboard: Annotated[bool, Option("Also log for TensorBoard.")] = False,
+    code: CodeGiven = None,
+    callback: Callable[[Any], object] | None = None,
     **options: Any,
 ) -> Result:
     """Train a model in a run folder, or resume the run that is there."""
     from dinobot.experiment.plan import Plan, choose_settings
     from dinobot.experiment.training import open_run, train_run
 
-    entry = find_game(game)
+    if not (callback is None or callable(callback)):
+        raise DinobotError(f"callback cannot be {callback!r}. Give a function, which gets each check.")
+    entry, given = name_parts(game_with_code(game, code), read_config(config) | _by_name(settings))
     own = _call(entry, "train", **options)
-    start = None if model is None else entry.load_model(Path(model)) if isinstance(model, str | PathLike) else model
-    if start is not None and _find_player(start)[0] is not entry:
-        raise DinobotError(f"That model does not play {entry.name}. Give one that does, or name its game.")
-    given = read_config(config) | _by_name(settings)
+    start: Any = entry.load_model(Path(model)) if isinstance(model, str | PathLike) else model
+    if start is not None:
+        if not is_model(start) or start.task.game != entry.name:
+            raise DinobotError(f"That model does not play {entry.name}. Give one that does, or name its game.")
+        entry = entry.with_code(entry.code.adding(start.task.parts))
     chosen, start = choose_settings(entry, preset, given, out, bool(own.live), start)
     if tensorboard:
         need_extra("tensorboard", spell("tensorboard"))
-    next_command = ["play" if hasattr(entry, "play") else "eval", *({entry.name} - {DEFAULT_GAME})]
+    next_command = [
+        "play" if hasattr(entry, "play") else "eval",
+        *({game.strip()} if entry.name != DEFAULT_GAME else ()),
+    ]
+    next_command += [word for file in entry.code.files for word in ("--code", str(file))]
     with open_run(Plan(entry, chosen, _seed(seed), start, own.live, device, threads), out) as run:
         announce(start)
-        return train_run(run, _budget(entry, minutes, steps, own), tensorboard, next_command)
+        return train_run(run, _budget(entry, minutes, steps, own), tensorboard, callback, next_command)
 
 
 @capability
@@ -116,8 +156,12 @@ def sweep(
     minutes: Minutes = None,
     steps: Steps = None,
     seed: Annotated[int, Option("The first seed.", high=MAX_SEED)] = 0,
-    preset: Preset = None,
+    preset: Annotated[
+        object | None,
+        Option("The named settings to start from. Several are compared.", metavar="NAME", parse_each=list),
+    ] = None,
     config: Config = None,
+    code: CodeGiven = None,
     workers: Annotated[
         int | None, Option("Runs at a time, each on one core.", 1, 1024, shown_default="all cores")
     ] = None,
@@ -128,16 +172,14 @@ def sweep(
     from dinobot.experiment.sweep import lay_out, run_sweep
     from dinobot.experiment.workers import local_workers, ray_workers
 
-    entry = find_game(game)
+    choices = {name: _as_list(values) for name, values in _by_name(settings).items()}
+    entry, choices = name_parts(game_with_code(game, code), choices)
+    entry, fixed = name_parts(entry, read_config(config))
     budget = _budget(entry, minutes, steps, _call(entry, "sweep", **options))
     if workers and ray and ray.strip().lower() != "local":
         raise DinobotError(f"A Ray cluster has its own number of workers. Leave out {spell('workers')}.")
-    choices = {
-        name: list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-        for name, values in _by_name(settings).items()
-    }
-    base = entry.preset("default" if preset is None else preset)
-    trials = lay_out(entry, base, read_config(config), choices, range(seed, seed + seeds))
+    names = [name.strip().lower() for some in _as_list(preset or "default") for name in str(some).split(",")]
+    trials = lay_out(entry, {name: entry.preset(name) for name in names}, fixed, choices, range(seed, seed + seeds))
     with ray_workers(ray, workers) if ray else local_workers(workers or os.cpu_count() or 1) as pool:
         return run_sweep(trials, budget, pool, out)
 
@@ -146,21 +188,71 @@ def sweep(
 def evaluate(
     player: GameOrPlayer = DEFAULT_GAME,
     *,
-    model: ModelPath = None,
+    model: Annotated[
+        object | None,
+        Option(
+            "A model file, a run folder or a recording. Several, or a folder of them, are ranked.",
+            metavar="PATH",
+            shown_default="the shipped model",
+            parse_each=lambda texts: texts if texts[1:] else texts[0],
+        ),
+    ] = None,
     seed: Seed = 0,
     threads: Threads = 2,
+    code: CodeGiven = None,
+    policy: PolicyGiven = None,
+    code_beside: Annotated[bool, Option("In a ranking, run for each model the Python file beside it.")] = False,
+    limit: Annotated[
+        float | None, Option("In a ranking, the minutes that a model may take.", high=MAX_MINUTES, shown_default="10")
+    ] = None,
+    csv: Annotated[Path | None, Option("Write the ranking as CSV.")] = None,
+    plot: Annotated[Path | None, Option("Draw the ranking as a PNG.")] = None,
+    force: Force = False,
     **options: Any,
 ) -> Result:
-    """Measure a model: Dino's points per crash on the simulator, a match at a board game, or the gridworld's plans."""
-    game, player = _find_player(player, model)
-    with torch_threads(1):
-        return _call(game, "evaluate", player or game.load_model(), _seed(seed), threads, **options)
+    """Measure a model, or rank several: by Dino's points per crash, a match, the gridworld's plans or a mean return."""
+    from dinobot.games.entrants import find_models, holds_several
+
+    paths = [PATH.check("model", each) for each in ([] if model is None else _as_list(model))]
+    if not (isinstance(model, list | tuple) or any(map(holds_several, paths)) or code_beside or csv or plot):
+        refuse_options("for one model, only in a ranking", limit=limit, force=force)
+        game, player = find_player(player, paths[0] if paths else None, code, policy)
+        with torch_threads(1):
+            return _call(game, "evaluate", player or game.load_model(), _seed(seed), threads, **options)
+
+    from dinobot.games.ranking import rank
+
+    game, player = find_player(player, None, code, policy)
+    if player or not paths:
+        raise DinobotError(f"A ranking is of model files. Give the game's name, and them as {spell('model')}.")
+    if not game.ranking:
+        raise DinobotError(f"Models of {game.name} have no score to be ranked by. Evaluate them one by one.")
+    refuse_options("in a ranking", ray=options.get("ray"), observation=options.get("observation"))
+    options, models = _checked_options(game, "evaluate", options), find_models(paths)
+    if plot and plot.suffix.lower() != ".png":
+        raise DinobotError(f"The plot is a PNG picture. End {plot} in .png.")
+    for path, other in ((csv, plot), (plot, csv)):
+        if path:
+            check_output(path, force, [other, *map(game.model_path, models), *game.code.files])
+    result = rank(game, models, code_beside, _seed(seed), threads, limit or RANKING_MINUTES, options)
+    for path, content in ((csv, result.to_csv), (plot, result.png)):
+        if path:
+            write_whole(path, content())
+    return result
 
 
 @capability
-def play(player: GameOrPlayer = DEFAULT_GAME, *, model: ModelPath = None, seed: Seed = None, **options: Any) -> Result:
-    """Let a model play Dino in Chrome, take it on at a board game, or watch it in the gridworld."""
-    game, player = _find_player(player, model)
+def play(
+    player: GameOrPlayer = DEFAULT_GAME,
+    *,
+    model: ModelPath = None,
+    seed: Seed = None,
+    code: CodeGiven = None,
+    policy: PolicyGiven = None,
+    **options: Any,
+) -> Result:
+    """Let a model play Dino in Chrome, take it on at a board game, or watch it in the gridworld or an environment."""
+    game, player = find_player(player, model, code, policy)
     with torch_threads(1):
         return _call(game, "play", player or game.load_model(), seed, **options)
 
@@ -172,10 +264,11 @@ def analyse(
     *,
     model: ModelPath = None,
     threads: Threads = 2,
+    code: CodeGiven = None,
     **options: Any,
 ) -> Result:
     """Give the best move, and the value of every move, in positions of a board game."""
-    game, player = _find_player(player, model)
+    game, player = _find_model(player, model, code)
     return _call(game, "analyse", player or game.load_model(), file, threads, **options)
 
 
@@ -187,10 +280,11 @@ def maps(
     model: ModelPath = None,
     seed: Seed = 0,
     force: Force = False,
+    code: CodeGiven = None,
     **options: Any,
 ) -> Result:
     """Look inside a model: draw a network's feature maps, or a table's Q-values and visits."""
-    game, player = _find_player(player, model)
+    game, player = _find_model(player, model, code)
     if out.suffix.lower() != ".png":
         raise DinobotError(f"The maps are a PNG picture. End {out} in .png.")
     check_result_file(out, force, player)
@@ -199,26 +293,53 @@ def maps(
 
 
 @capability
-def replay(file: Annotated[Path, Option("A recording.", positional=True)], **options: Any) -> Result:
-    """Look inside a recorded game: in the browser, as a saved page, or as a video."""
-    return _call(find_game(DEFAULT_GAME), "replay", read_recording(file), **options)
+def export(
+    player: GameOrPlayer = DEFAULT_GAME,
+    *,
+    out: Annotated[Path, Option("The .onnx file to write.")],
+    model: ModelPath = None,
+    force: Force = False,
+    code: CodeGiven = None,
+) -> Result:
+    """Write a model as ONNX, for batches of any size, after checking it against onnxruntime."""
+    game, player = _find_model(player, model, code)
+    if not hasattr(player := player or game.load_model(), "network"):
+        raise DinobotError("That model is a table, and ONNX is for networks. Give a model that has a network.")
+    if out.suffix.lower() != ".onnx":
+        raise DinobotError(f"The export is an ONNX file. End {out} in .onnx.")
+    check_result_file(out, force, player)
+    need_extra("onnx", "export", "onnxruntime", "onnxscript")
+    from dinobot.rl.export import CHECKED_BATCHES, export_onnx
+
+    with torch_threads(1):
+        observations = _call(game, "export", player, max(CHECKED_BATCHES))
+        announce(player)
+        return export_onnx(player, observations, out)
 
 
 @capability
-def doctor(*, model: ModelPath = None, **options: Any) -> Result:
+def replay(
+    file: Annotated[Path, Option("A recording.", positional=True)], *, code: CodeGiven = None, **options: Any
+) -> Result:
+    """Look inside a recorded game: in the browser, as a saved page, or as a video."""
+    return _call(game_with_code(DEFAULT_GAME, code), "replay", read_recording(file), **options)
+
+
+@capability
+def doctor(*, model: ModelPath = None, code: CodeGiven = None, **options: Any) -> Result:
     """Check browser, game, capture, frame rate and delay, say how to mend what fails, and what score to expect."""
-    game = find_game(DEFAULT_GAME)
+    game = game_with_code(DEFAULT_GAME, code)
     with torch_threads(1):
         return _call(game, "doctor", game.load_model(model), **options)
 
 
 @capability
-def load_model(game: str = DEFAULT_GAME, path: ModelPath = None) -> Any:
+def load_model(game: str = DEFAULT_GAME, path: ModelPath = None, code: CodeGiven = None) -> Any:
     """Return the model in a file, a run folder or a recording, or else the game's shipped one."""
-    return find_game(game).load_model(path)
+    return game_with_code(game, code).load_model(path)
 
 
-def read_recording(path: str | PathLike[str]) -> "Recording":
+def read_recording(path: str | PathLike[str]) -> Recording:
     """Open a recording. Iterating over it yields its steps."""
     from dinobot.recording.file import Recording
 
@@ -236,34 +357,42 @@ def game_method(game: Game, function: str) -> Callable[..., Any] | None:
 
 
 def _call(game: Game, function: str, *arguments: Any, **options: Any) -> Any:
-    """Call a game's method for this function. If the method or an option is another game's, say whose it is."""
+    """Call a game's method for this function."""
+    options, method = _checked_options(game, function, options), game_method(game, function)
+    assert method
+    return method(*arguments, **options)
+
+
+def _checked_options(game: Game, function: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a game's options, checked. If the function or an option is another game's, say whose it is."""
 
     def offers(other: Game, option: str | None) -> bool:
         method = game_method(other, function)
-        return method is not None and option in (None, *inspect.signature(method).parameters)
+        return method is not None and option in (None, *signature_of(method).parameters)
 
     for option in (None, *options):
         if not offers(game, option):
-            owners = [name for name in GAMES if offers(find_game(name), option)]
+            owners = [name for name in GAMES if offers(listed_game(name), option)]
             if option is None:
                 raise DinobotError(f"There is no {function} for {game.name}. Give {' or '.join(owners)}.")
             cause = f"is for {' and '.join(owners)}, not {game.name}" if owners else f"is no option of {function}"
             raise DinobotError(f"{spell(option)} {cause}. Leave it out.")
     method = game_method(game, function)
-    assert method
-    return checked(method)(*arguments, **options)
+    declared = options_of(method) if method else {}
+    return {name: declared[name].check(name, value) if name in declared else value for name, value in options.items()}
 
 
-def _find_player(player: Any, model: Path | None = None) -> tuple[Game, Any]:
-    """Return the game and the player that a function's first argument means. A game's name alone has no player."""
-    if isinstance(player, str) and player.strip().lower() in GAMES:
-        return (game := find_game(player)), game.load_model(model) if model else None
-    if not (callable(player) or hasattr(player, "task")):
-        others = "" if output.is_command else "; or a function, or a model from load_model"
-        raise DinobotError(f"There is no game {player!r}. Give {' or '.join(GAMES)}{others}.")
-    if model:
-        raise DinobotError("A player is given, and a model too. With model=..., give the game's name first.")
-    return find_game(DEFAULT_GAME if callable(player) else player.task.game), player
+def _find_model(player: Any, model: Path | None, code: Any) -> tuple[Game, Any]:
+    """Return the game and the model, if one is given, where a function will not do."""
+    game, player = find_player(player, model, code)
+    if player and not is_model(player):
+        raise DinobotError("A function has no network or values to look at. Give a model.")
+    return game, player
+
+
+def _as_list(values: Any) -> list[Any]:
+    """Return several values as a list, and one as a list of one."""
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
 def _budget(game: Game, minutes: float | None, steps: int | None, own: TrainingOptions) -> Budget:

@@ -57,9 +57,5 @@ def train(steps: int) -> DQN:
 if __name__ == "__main__":
     torch.set_num_threads(1)
     agent = train(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
-
-    def policy(observation):
-        return agent.predict(observation, deterministic=True)[0]
-
-    print("Simulator:", dinobot.evaluate(policy, points=200_000, batched=True), flush=True)
-    print("Chrome:", dinobot.play(policy, max_score=1100))
+    print("Simulator:", dinobot.evaluate(agent, points=200_000), flush=True)
+    print("Chrome:", dinobot.play(agent, max_score=1100))

@@ -113,7 +113,7 @@ def test_a_function_is_judged_like_the_model_that_it_wraps(shipped):
         (lambda: dinobot.train(settings=["batch"]), "dictionary"),
         (lambda: dinobot.train(settings={"batch": 8, "Batch": 16}), "given twice"),
         (lambda: dinobot.train("othello", settings={"double": True}), "no effect with a search"),
-        (lambda: dinobot.evaluate(dinobot.load_model(), games=10), "games is for connect4 and othello, not dino"),
+        (lambda: dinobot.evaluate(dinobot.load_model(), games=10), "games is for connect4 and othello and gym:ID, not"),
         (lambda: dinobot.evaluate(dinobot.load_model("othello"), points=10), "points is for dino, not othello"),
         (lambda: dinobot.evaluate(dinobot.load_model("othello"), against=dinobot.load_model()), "cannot play othello"),
         (lambda: dinobot.play(dinobot.load_model(), seed=1), "seed has no effect in Chrome"),

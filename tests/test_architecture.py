@@ -63,7 +63,9 @@ def test_only_the_table_and_a_games_own_folder_name_it():
 @pytest.mark.parametrize(
     ("command", "shown", "hidden"),
     [
+        ("", "export", "--points"),
         ("eval", "--points", "--against"),
+        ("play gym:CartPole-v1", "--video", "--browser"),
         ("eval othello", "--against", "--points"),
         ("play --seed 1 Connect4", "--level", "--browser"),
         ("train treacherous-turn", "--episodes", "--live"),
@@ -75,6 +77,7 @@ def test_help_shows_only_the_games_own_options(cli, command, shown, hidden):
     text = cli(*command.split(), "--help")[1]
     assert shown in text
     assert hidden not in text
+    assert "<bool>" not in text
 
 
 @pytest.mark.lengthy

@@ -5,14 +5,15 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from dinobot import api
-from dinobot.games import GAMES, find_game
+from dinobot.games import GAMES, listed_game, table_name
 from dinobot.runtime.console import output
 from dinobot.runtime.errors import DinobotError, quiet_closed_pipe
 from dinobot.runtime.options import EMPTY, Option, options_of
@@ -25,14 +26,33 @@ FUNCTIONS = {
     "analyse": api.analyse,
     "replay": api.replay,
     "maps": api.maps,
+    "export": api.export,
     "doctor": api.doctor,
 }
 JSON = Option("Print the result as one JSON object.", flag="--json", kind=bool, default=False)
 METAVARS = {int: "N", float: "NUMBER", Path: "PATH"}
 
 
+def _as_plain_flags(parameters: list[Any]) -> list[Any]:
+    """Return the parameters, changed so that the help does not show a flag as taking a <bool>."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = " "
+    return parameters
+
+
+class Group(TyperGroup):
+    """The `dinobot` command itself."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _as_plain_flags(super().get_params(ctx))
+
+
 class Command(TyperCommand):
     """A command that takes on the options of the game that is named, and refuses an option given twice."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _as_plain_flags(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         values, _, given = self.make_parser(ctx).parse_args(list(args))
@@ -40,7 +60,7 @@ class Command(TyperCommand):
             repeatable = option.multiple or (getattr(option, "is_flag", False) and not option.secondary_opts)
             if given.count(option) > 1 and not (repeatable or ctx.resilient_parsing):
                 ctx.fail(f"{'/'.join(option.opts + option.secondary_opts)} is given more than once. Give it once")
-        if (game := str(values.get("game") or values.get("player")).lower()) in GAMES:
+        if game := table_name(values.get("game") or values.get("player")):
             app = typer.Typer(add_completion=False)
             add_command(app, str(self.name), game)
             own: Any = typer.main.get_command(app)
@@ -54,7 +74,7 @@ def add_command(app: typer.Typer, name: str, game: str | None = None) -> None:
     The other games' options are hidden, but are parsed, so that the function can say whose they are.
     """
     function = FUNCTIONS[name]
-    methods = {each: method for each in GAMES if (method := api.game_method(find_game(each), function.__name__))}
+    methods = {each: method for each in GAMES if (method := api.game_method(listed_game(each), function.__name__))}
     by_game = {each: options_of(method) for each, method in methods.items()}
     game = game if game in methods else next(iter(methods))
     own = by_game[game]
@@ -76,7 +96,7 @@ def add_command(app: typer.Typer, name: str, game: str | None = None) -> None:
     command.__annotations__ = {"context": typer.Context} | {key: each.annotation for key, each in parameters.items()}
     epilog = [f"For another game's options: dinobot {name} GAME --help"] * (len(methods) > 1)
     if "settings" in shown:
-        presets = find_game(game).presets
+        presets = listed_game(game).presets
         epilog += [f"The presets of {game} are {', '.join(presets)}. The settings, with their default values:"]
         epilog += presets["default"].describe()
     app.command(name, cls=Command, help=inspect.getdoc(function), epilog="\n\n".join(epilog))(command)
@@ -103,7 +123,8 @@ def _call_and_print(function: Callable[..., Any], given: dict[str, Any], as_json
     output.is_command, output.as_json, result = True, as_json, None
     try:
         try:
-            result = function(**given)
+            with redirect_stdout(sys.stderr) if as_json else nullcontext():  # a user's code may print
+                result = function(**given)
         except DinobotError as error:
             result = error.result
             raise

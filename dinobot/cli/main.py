@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from dinobot import __version__
-from dinobot.cli.commands import FUNCTIONS, add_command
+from dinobot.cli.commands import FUNCTIONS, Group, add_command
 from dinobot.runtime.errors import DinobotError, DinobotWarning, plain_errors
 
-app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(cls=Group, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 for name in FUNCTIONS:
     add_command(app, name)
 
@@ -21,7 +21,7 @@ def overview(
 ) -> None:
     """A neural network that plays Chrome's Dino game by looking at the screen and pressing keys.
 
-    The same learner plays Connect 4 and Othello, and a Q-table the treacherous-turn gridworld.
+    The same learner plays Connect 4, Othello and Gymnasium's environments, and a Q-table a gridworld.
     """
     if version or not context.invoked_subcommand:
         print(f"dinobot {__version__}" if version else context.get_help())
@@ -43,7 +43,7 @@ def run(arguments: list[str]) -> int:
         message, status = f"{error.format_message().rstrip('.')}. See --help.".replace("?.", "?"), 2
     except DinobotError as error:
         message, status = str(error), error.exit_status
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         return 130
     print("dinobot:", *message.splitlines(), file=sys.stderr)
     return status

@@ -59,7 +59,6 @@ def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]]) -> None:
         middle, low, high, _ = np.array([summarise(column) for column in scores.T]).T
         (line,) = axes.plot(times, middle, label=label, marker="o" if times[0] == times[-1] else "")
         axes.fill_between(times, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-    tidy(axes, axes.xaxis)
 
 
 def draw_curves(path: Path, groups: Mapping[str, Sequence[Curve]], unit: str, measure: str, scale: str) -> None:
@@ -68,6 +67,7 @@ def draw_curves(path: Path, groups: Mapping[str, Sequence[Curve]], unit: str, me
         axes = figure.subplots()
         plot_curves(axes, groups)
         axes.set(xlabel=unit, ylabel=measure, yscale=scale)
+        tidy(axes)
         is_sure = summarise(np.zeros(min(map(len, groups.values())))).confidence >= 0.95
         band = "a 95% interval of the median" if is_sure else "the seeds' range"
         axes.set_title(f"Interquartile mean over the seeds, and {band}", fontsize="medium")
@@ -81,6 +81,9 @@ class SweepResult(Result):
     measure: str
     combinations: list[dict[str, Any]]
     curves: str
+
+    def png(self) -> bytes | None:
+        return Path(self.curves).read_bytes() if Path(self.curves).is_file() else None
 
     def lines(self) -> Iterator[str]:
         width = max(len("Settings"), *(len(row["label"]) for row in self.combinations))

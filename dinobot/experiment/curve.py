@@ -30,5 +30,5 @@ def draw_curve(path: Path, checks: list[dict[str, Any]], measure: str, scale: st
                 *kept[-1], "o", color="C1", fillstyle="none", markersize=10, label="the best model", clip_on=False
             )
         axes.set(xlabel="minutes of training", ylabel=measure, yscale=scale, xlim=(0, None))
-        tidy(axes, axes.yaxis)
+        tidy(axes)
         axes.legend(frameon=False, loc="lower right")

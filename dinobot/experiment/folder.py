@@ -1,6 +1,7 @@
 """A run folder: settings, metrics, a learning curve, the best model and a checkpoint."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,13 +21,14 @@ MODEL, CHECKPOINT, LOCK = "model.safetensors", "checkpoint.safetensors", ".lock"
 EARLIER = "earlier"  # the folder for the models of earlier sittings
 # In the order of writing: a folder with a model must have a checkpoint.
 FILES = (SETTINGS, METRICS, CURVE, CHECKPOINT, MODEL)
+TEXT = "_text"  # ends the key of the hash of a user's function, as in reward_text
 ANOTHER = "Give --out a new or empty folder."
 
 
 def new_folder(parent: Path, game: str) -> Path:
     """Make a folder that is named after the game and the time, and return its path."""
     parent.mkdir(parents=True, exist_ok=True)
-    name, number = f"{game}-{time.strftime('%Y%m%d-%H%M%S')}", 1
+    name, number = re.sub(r"[^\w.-]", "-", game) + time.strftime("-%Y%m%d-%H%M%S"), 1
     while True:
         path = parent / (name if number == 1 else f"{name}-{number}")
         try:
@@ -65,7 +67,7 @@ def stored_settings(path: Path) -> dict[str, Any]:
     try:
         stored = json.loads((path / SETTINGS).read_text(encoding="utf-8-sig"))
         newer, _ = stored["format"] > FORMAT, stored["game"]
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError:
         if (path / CHECKPOINT).exists():
             remedy = f"Undo any edit, or go on from its model in a new folder: dinobot train --model {path}"
             raise DinobotError(f"{path / SETTINGS} is damaged or missing. {remedy}") from None
@@ -78,12 +80,16 @@ def stored_settings(path: Path) -> dict[str, Any]:
 def check_contents(path: Path, settings: dict[str, Any]) -> None:
     """Refuse a folder that holds a run with other settings."""
     stored = stored_settings(path) or settings
-    if differences := [
-        f"{name}={stored.get(name)}, not {new}" for name, new in settings.items() if stored.get(name) != new
-    ]:
+    differing = {name: new for name, new in settings.items() if stored.get(name) != new}
+    if differences := [f"{name}={stored.get(name)}, not {new}" for name, new in differing.items() if TEXT not in name]:
         raise DinobotError(
             f"The run in {path} has other settings ({'; '.join(differences[:3])}). "
             "Repeat its settings to resume it, or give --out another folder."
+        )
+    for kind in (name.removesuffix(TEXT) for name in differing if name in stored):
+        raise DinobotError(
+            f"The run in {path} was trained with another version of the {kind} {settings[kind]}. "
+            "Undo the edit to resume it, or give --out another folder."
         )
 
 
@@ -106,7 +112,7 @@ def restore_checkpoint(
             raise DinobotError(f"{path / SETTINGS} was edited: the run has {name}={value}. Put that back. Or: {remedy}")
     try:
         set_state(arrays)
-    except (LookupError, RuntimeError, ValueError):
+    except LookupError, RuntimeError, ValueError:
         raise DinobotError(f"{path / SETTINGS} does not fit the checkpoint. Undo any edit. Or: {remedy}") from None
     return header
 
@@ -126,7 +132,7 @@ def load_metrics(path: Path) -> list[dict[str, Any]]:
         checks = [json.loads(line) for line in (path / METRICS).read_text("utf-8-sig").splitlines() if line.strip()]
         keys = {"steps", "seconds", "score", "score_low", "score_high", "kept"}
         return checks if all(keys <= check.keys() for check in checks) else []
-    except (OSError, ValueError, AttributeError):
+    except OSError, ValueError, AttributeError:
         return []
 
 

@@ -17,6 +17,8 @@ IMPLIED_SETTINGS = {
     "small_updates": 0,
     "max_delay": 80,
     "margin_share": 1.0,
+    "network": "default",
+    "reward": "default",
 }
 # Up to 0.4.0 a check did not name its measure. It was the one of these that belongs to its game.
 UNNAMED_MEASURES = (

@@ -4,19 +4,24 @@ import dataclasses
 import hashlib
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 import psutil
 
 from dinobot.experiment import folder
 from dinobot.experiment.migrations import upgrade_model
 from dinobot.experiment.run import Evaluator, Trainer
 from dinobot.rl.model import Model
-from dinobot.rl.settings import by_name
-from dinobot.rl.task import Task
+from dinobot.rl.settings import PARTS, by_name
+from dinobot.rl.task import DEFAULT, Task
 from dinobot.runtime.errors import DinobotError, warn
+
+# Long enough for a random player's game of Dino to end, and for a few updates.
+REHEARSAL = {"games": 4, "updates": 1, "batch": 8, "n_step": 1, "warmup": 480, "buffer": 500, "learning_rate": 1e-7}
 
 
 class Trainable(Protocol):
@@ -24,11 +29,12 @@ class Trainable(Protocol):
 
     name: str
     presets: dict[str, Any]
+    is_foreign: bool
 
     def preset(self, name: str) -> Any: ...
-    def task(self, observation: str) -> Task: ...
+    def task(self, observation: str, network: str = ..., reward: str = ...) -> Task: ...
     def load_model(self, path: Path | None = None) -> Any: ...
-    def make_trainer(self, plan: "Plan") -> tuple[Trainer, Evaluator]: ...
+    def make_trainer(self, plan: Plan) -> tuple[Trainer, Evaluator]: ...
 
 
 @dataclass(frozen=True)
@@ -43,20 +49,37 @@ class Plan:
     device: str = "cpu"
     threads: int = 2
 
+    @property
+    def task(self) -> Task:
+        """The task that the settings name."""
+        return self.game.task(*(getattr(self.settings, kind, DEFAULT) for kind in PARTS))
+
     def first_model(self) -> Model:
         """Return the network that a DQN starts from, after checking that its replay buffer fits in memory."""
-        task, buffer = self.game.task(self.settings.observation), self.settings.buffer
-        if (needed := buffer * math.prod(task.shape[1:])) > 0.8 * psutil.virtual_memory().total:
+        task, buffer = self.task, self.settings.buffer
+        needed = buffer * math.prod(task.frame_shape) * np.dtype(task.dtype).itemsize
+        if needed > 0.8 * psutil.virtual_memory().total:
             raise DinobotError(f"A buffer of {buffer:,} needs {needed / 1e9:.0f} GB of memory. Set a smaller buffer.")
         if self.start:
-            return dataclasses.replace(self.start, margin=self.settings.margin)
+            return dataclasses.replace(self.start, task=task, margin=self.settings.margin)
         return Model.untrained(task, self.settings, self.seed)
+
+    def rehearse(self) -> None:
+        """Try out the user's own code on a few games, so that a mistake in it shows before a run is begun."""
+        if self.task.own or self.game.is_foreign:
+            small = dataclasses.replace(self.settings, **REHEARSAL)
+            trainer, _ = self.game.make_trainer(dataclasses.replace(self, settings=small, live=None, threads=1))
+            with closing(trainer):
+                trainer.start()
+                while trainer.steps < small.buffer:
+                    trainer.advance(0)
 
     def identity(self) -> dict[str, Any]:
         """Return all that must be the same for a run to be resumed. This is what its settings.json holds."""
         start = hashlib.sha256(self.start.to_bytes()).hexdigest()[:16] if self.start else None
         facts = {"game": self.game.name, "seed": self.seed, "live": bool(self.live), "start": start}
-        return facts | dataclasses.asdict(self.settings)
+        texts = {kind + folder.TEXT: part.digest for kind, part in self.task.own.items() if part and part.digest}
+        return facts | dataclasses.asdict(self.settings) | texts
 
 
 def _preset_for(game: Trainable, observation: str | None) -> Any:
@@ -96,8 +119,12 @@ def choose_settings(
     if start:
         if type(base) is not type(_preset_for(game, start.task.observation)):
             raise DinobotError("That preset is for another kind of learner than the model. Leave out --preset.")
+        _refuse_other_reward(start, base, given)
+        if given.get("network") == start.task.network:
+            del given["network"]
         wanted = base.changed(start.built_with | {"observation": base.observation} | given)
-        start = upgrade_model(start, game.task(wanted.observation))
+        if wanted.observation != start.task.observation and start.task.usual_network:
+            start = upgrade_model(start, game.task(wanted.observation))
         fixed = start.built_with
         if fixed.get("loss") != getattr(base, "loss", None):  # a margin is in the units of the loss's outputs
             fixed = fixed | {"margin": start.margin}
@@ -115,6 +142,12 @@ def choose_settings(
             )
     refuse_unused(given, base, [settings])
     return settings, start
+
+
+def _refuse_other_reward(start: Any, base: Any, given: Mapping[str, Any]) -> None:
+    """Refuse a user's reward for a model that has not learned with it. Its outputs mean something else."""
+    if (name := given.get("reward")) and name not in (*getattr(base, "REWARDS", [name]), start.task.reward):
+        raise DinobotError(f"The model has learned another reward than {name}. Leave out reward, or --model.")
 
 
 def refuse_unused(given: Iterable[str], base: Any, combinations: Sequence[Any]) -> None:

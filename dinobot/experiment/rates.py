@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dinobot.runtime.console import figure
+
 ONE_SIDED, TWO_SIDED = 1.645, 1.96  # standard deviations, for 95% confidence
 
 
@@ -21,9 +23,9 @@ class Rate(NamedTuple):
         return self.low * math.log(20) / math.log(2) if self.value is None else self.value
 
     def __str__(self) -> str:
-        return f"over {self.low:,.0f}" if self.value is None else f"{self.value:,.0f}"
+        return f"over {self.low:,.0f}" if self.value is None else figure(self.value)
 
-    def exceeds(self, other: "Rate") -> bool:
+    def exceeds(self, other: Rate) -> bool:
         """Whether this is clearly the higher of the two: its lower bound is above the other's upper one.
 
         Without an event the other has no upper bound. Its estimate serves, or it could never be beaten.
@@ -55,3 +57,15 @@ def share(successes: float, trials: int, deviations: float = ONE_SIDED) -> Rate:
     middle, reach = value + spread / 2, math.sqrt(spread * value * (1 - value) + spread**2 / 4)
     low, high = ((middle + side * reach) / (1 + spread) for side in (-1, 1))
     return Rate(value, low if successes else 0.0, high if successes < trials else 1.0)
+
+
+def mean_of(samples: np.ndarray, deviations: float = ONE_SIDED) -> Rate:
+    """Return a mean, with Student's bounds. One sample has no spread to judge by, so its bounds are itself."""
+    mean, freedom, z = float(samples.mean()), len(samples) - 1, deviations
+    if not freedom:
+        return Rate(mean, mean, mean)
+    # The quantile of Student's t, by the Cornish-Fisher expansion. It is within 1% from four samples upwards.
+    terms = z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
+    quantile = sum(term / freedom**power for power, term in enumerate(terms))
+    reach = quantile * float(samples.std(ddof=1)) / math.sqrt(len(samples))
+    return Rate(mean, mean - reach, mean + reach)

@@ -92,7 +92,7 @@ class Run:
             model = load(path / folder.MODEL)
         self._best = BestModel(None if evaluator.live else evaluator.scores, model, score if model else None)
 
-    def train(self, budget: Budget) -> Generator[History, None, None]:
+    def train(self, budget: Budget) -> Generator[History]:
         """Yield the history after every round."""
         with plain_interrupts():
             try:

@@ -5,7 +5,7 @@ import math
 import tempfile
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from dinobot.experiment.comparison import SweepResult, compare
 from dinobot.experiment.plan import Plan, Trainable, refuse_unused
 from dinobot.experiment.training import open_run
 from dinobot.experiment.workers import Workers
-from dinobot.runtime.console import counted, say
+from dinobot.runtime.console import Status, counted, say
 from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.files import write_whole
 from dinobot.runtime.options import MAX_SEED
@@ -67,32 +67,41 @@ class Trial(NamedTuple):
 
 
 def lay_out(
-    game: Trainable, preset: Any, fixed: Mapping[str, Any], choices: Mapping[str, Sequence[Any]], seeds: range
+    game: Trainable,
+    presets: Mapping[str, Any],
+    fixed: Mapping[str, Any],
+    choices: Mapping[str, Sequence[Any]],
+    seeds: range,
 ) -> list[Trial]:
-    """Return every run, with its path within the sweep. Bad settings are refused here."""
-    if (count := len(seeds) * math.prod(map(len, choices.values()))) > MAX_RUNS:
+    """Return every run, with its path within the sweep. Bad settings and parts are refused here."""
+    if (count := len(seeds) * len(presets) * math.prod(map(len, choices.values()))) > MAX_RUNS:
         raise DinobotError(f"That is {count:,} runs, and a sweep takes {MAX_RUNS:,}. Give fewer seeds or values.")
     if seeds[-1] > MAX_SEED:
         raise DinobotError(f"The last seed would be over {MAX_SEED}. Give a lower --seed.")
-    names, combinations, measures = sorted(choices), {}, set()
-    for values in itertools.product(*(choices[name] for name in names)):
-        settings = preset.changed({**fixed, **dict(zip(names, values, strict=True))})
-        _, evaluator = game.make_trainer(Plan(game, settings, threads=1))
-        measures.add(evaluator.measure)
-        combinations[",".join(f"{name}={getattr(settings, name)}".lower() for name in names) or "preset"] = settings
-    refuse_unused([*fixed, *names], preset, list(combinations.values()))
+    names, combinations, measures = sorted(choices), dict[str, Any](), set()
+    for preset_name, preset in presets.items():
+        changed = [
+            preset.changed({**fixed, **dict(zip(names, values, strict=True))})
+            for values in itertools.product(*(choices[name] for name in names))
+        ]
+        refuse_unused([*fixed, *names], preset, changed)
+        for settings in changed:
+            words = [f"preset={preset_name}"] * (len(presets) > 1) + [
+                f"{name}={getattr(settings, name)}" for name in names
+            ]
+            if combinations.setdefault(label := ",".join(words).lower() or "preset", settings) != settings:
+                raise DinobotError(f"Two of your functions would share the folder {label}. Rename one.")
+            _, evaluator = game.make_trainer(Plan(game, settings, threads=1))
+            measures.add(evaluator.measure)
     if len(measures) > 1:
         raise DinobotError(f"These runs would have different scores ({'; '.join(sorted(measures))}). Sweep them apart.")
+    plans = {label: Plan(game, settings, threads=1) for label, settings in combinations.items()}
+    for plan in {plan.task: plan for plan in plans.values()}.values():
+        plan.rehearse()
     return [
-        Trial(
-            Plan(game, settings, seed, threads=1),
-            label,
-            Path(label, f"seed-{seed}"),
-            evaluator.measure,
-            evaluator.scale,
-        )
+        Trial(replace(plan, seed=seed), label, Path(label, f"seed-{seed}"), evaluator.measure, evaluator.scale)
         for seed in seeds
-        for label, settings in combinations.items()
+        for label, plan in plans.items()
     ]
 
 
@@ -100,11 +109,13 @@ def run_sweep(trials: list[Trial], budget: Budget, workers: Workers, out: Path |
     """Train the runs that are not finished, and compare all. If some fail, the error carries the others' result."""
     game, failures = trials[0].plan.game.name, dict[Path, DinobotError]()
     out = out or folder.new_folder(Path("runs"), f"sweep-{game}")
-    with folder.claim(out, {"game": game, "sweep": True}):
+    with folder.claim(out, {"game": game, "sweep": True}), Status() as status:
         trials = [trial._replace(path=out / trial.path) for trial in trials]
         due = [trial for trial in trials if not trial.is_finished(budget)]
         say(f"Sweeping in {out}: {counted(len(trials), 'run')}, of which {len(trials) - len(due):,} are finished.")
+        status.show(lambda: f"0 of {counted(len(due), 'run')} done")
         for number, (trial, error) in enumerate(train_all(due, budget, workers), 1):
+            status.show(partial("{} of {} done".format, number, counted(len(due), "run")))
             say(f"{number} of {len(due)}: {trial.label}, seed {trial.plan.seed}: {'failed' if error else 'done'}.")
             failures |= {trial.path: error} if error else {}
         done = [trial for trial in trials if trial.path not in failures and trial.is_finished(budget)]

@@ -1,15 +1,20 @@
 """Spreading jobs over local processes or a Ray cluster. A job whose worker is lost is given out again."""
 
 import logging
+import math
 import os
 import socket
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, redirect_stdout, suppress
 from multiprocessing.connection import Connection, wait
+from pickle import PicklingError
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+
+import cloudpickle
 
 from dinobot import __version__
 from dinobot.runtime.console import Status
@@ -21,6 +26,10 @@ from dinobot.runtime.processes import SPAWN, Child, environment
 Job = Callable[[], Any]
 TRIES = 3
 LOST = f"Its worker was lost {TRIES} times. Check the free memory, and run the command again."
+
+
+class TookTooLong(DinobotError):
+    """A job was killed at its time limit."""
 
 
 class Workers(NamedTuple):
@@ -44,15 +53,27 @@ def run_parts(parts: Sequence[Job], workers: Workers) -> list[Any]:
     return [results[index] for index in range(len(parts))]
 
 
-def _attempt(job: Job, version: str = __version__) -> Any:
-    """Run a job in a worker. Return its result, or its DinobotError."""
+def _attempt(pickled: bytes, version: str = __version__) -> Any:
+    """Run a job in a worker. Return its result, or its DinobotError.
+
+    The job comes from cloudpickle, which can carry a user's own functions. What they print must not land in the JSON.
+    """
     try:
         if version != __version__:
             raise DinobotError(f"A worker has dinobot {__version__}. Install {version} on every node.")
-        with plain_errors(), plain_interrupts():
-            return job()
+        with plain_errors(), plain_interrupts(), redirect_stdout(sys.stderr):
+            return cloudpickle.loads(pickled)()
     except DinobotError as error:
         return error
+
+
+def _pickle(job: Job) -> bytes:
+    try:
+        return cloudpickle.dumps(job)
+    except (TypeError, RuntimeError, PicklingError) as error:
+        raise DinobotError(
+            f"Your code cannot be sent to a worker process ({error}). Make such objects inside your functions."
+        ) from None
 
 
 def _serve(pipe: Connection) -> None:
@@ -63,8 +84,11 @@ def _serve(pipe: Connection) -> None:
 
 
 @contextmanager
-def local_workers(count: int) -> Iterator[Workers]:
-    """Yield a pool of so many processes. They start when they are needed, and end with the block."""
+def local_workers(count: int, isolated: bool = False, limit_s: float = math.inf) -> Iterator[Workers]:
+    """Yield a pool of so many processes. They start when they are needed, and end with the block.
+
+    If the jobs are `isolated`, each has a new process. One that takes longer than `limit_s` is killed.
+    """
     children = dict[Any, Child]()
 
     def start() -> Any:
@@ -73,20 +97,32 @@ def local_workers(count: int) -> Iterator[Workers]:
         theirs.close()
         return ours
 
+    def kill(pipe: Any) -> None:
+        (process := children.pop(pipe).process).kill()
+        process.join()
+        pipe.close()
+
     def run(jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
-        due, idle, busy = deque((index, 1) for index in range(len(jobs))), list[Any](), dict[Any, tuple[int, int]]()
+        due, idle = deque((index, 1) for index in range(len(jobs))), list[Any]()
+        busy = dict[Any, tuple[int, int, float]]()  # each job's index, tries and deadline, the oldest first
         while due or busy:
             while due and len(busy) < count:
-                pipe = idle.pop() if idle else start()
-                busy[pipe] = due.popleft()
+                pickled, pipe = _pickle(jobs[due[0][0]]), idle.pop() if idle else start()
+                busy[pipe] = *due.popleft(), time.monotonic() + limit_s
                 with suppress(OSError):  # a worker that is gone shows below
-                    pipe.send(jobs[busy[pipe][0]])
-            ready: list[Any] = wait(busy)
-            index, tries = busy.pop(ready[0])
+                    pipe.send(pickled)
+            oldest = next(iter(busy))
+            ready: list[Any] = wait(busy, min(max(busy[oldest][2] - time.monotonic(), 0), 3600))
+            if not ready:
+                if time.monotonic() >= busy[oldest][2]:
+                    kill(oldest)
+                    yield busy.pop(oldest)[0], TookTooLong(f"It took over {limit_s / 60:g} minutes.")
+                continue
+            index, tries, _ = busy.pop(ready[0])
             try:
                 result = ready[0].recv()
-                idle.append(ready[0])
-            except (EOFError, OSError):
+                (kill if isolated else idle.append)(ready[0])
+            except EOFError, OSError:
                 if tries < TRIES:
                     due.appendleft((index, tries + 1))
                     continue
@@ -149,7 +185,7 @@ def _connected(address: str, options: dict[str, Any]) -> Iterator[Workers]:
 
     def run(jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
         remote = ray.remote(num_cpus=1, max_retries=TRIES - 1)(_attempt)
-        waiting = {remote.remote(job, __version__): index for index, job in enumerate(jobs)}
+        waiting = {remote.remote(_pickle(job), __version__): index for index, job in enumerate(jobs)}
         while waiting:
             (done,), _ = ray.wait(list(waiting))
             try:
@@ -175,5 +211,5 @@ def _check_reachable(address: str) -> None:
     try:
         parts = urlsplit(f"//{address}")
         socket.create_connection((parts.hostname or "", parts.port or 0), timeout=5).close()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise DinobotError(f"No Ray answers at {address}. Give its head's HOST:PORT, or --ray local.") from None

@@ -3,9 +3,9 @@
 import os
 import pkgutil
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from dinobot.runtime.errors import DinobotError, one_of
+from dinobot.runtime.errors import DinobotError
 
 if TYPE_CHECKING:
     from dinobot.games.game import Game
@@ -16,15 +16,30 @@ GAMES = {
     "connect4": "dinobot.games.boards.game:CONNECT4",
     "othello": "dinobot.games.boards.game:OTHELLO",
     "treacherous-turn": "dinobot.games.gridworld.game:GRIDWORLD",
+    "gym:ID": "dinobot.games.gym.game:GYM",  # a family of games, one for each ID
 }
 DEFAULT_GAME = next(iter(GAMES))
 
 
-def find_game(name: str) -> "Game":
-    """Return the game with this name, whatever its letter case."""
+def table_name(name: object) -> str | None:
+    """Return the name in the table that this one stands for, whatever its letter case, if there is one."""
+    family, colon, _ = str(name).strip().lower().partition(":")
+    return found if isinstance(name, str) and (found := family + ":ID" * bool(colon)) in GAMES else None
+
+
+def listed_game(name: str) -> Game:
+    """Return the object that the table has under this name. That of a family stands for all its games."""
+    return pkgutil.resolve_name(GAMES[name])
+
+
+def find_game(name: str) -> Game:
+    """Return the game that the user has named."""
     if isinstance(name, os.PathLike):
         raise DinobotError(f"The first argument names the game, and {name} is a path. Give it as path=... or out=...")
-    return pkgutil.resolve_name(GAMES[one_of("game", name, GAMES)])
+    if not (found := table_name(name)):
+        raise DinobotError(f"There is no game {name!r}. Give {' or '.join(GAMES)}.")
+    game: Any = listed_game(found)
+    return game.member(name.partition(":")[2].strip()) if ":" in found else game
 
 
 def register_environments(gymnasium: ModuleType) -> None:

@@ -16,13 +16,14 @@ class MapsResult(Result):
     convolutions: list[dict[str, int]]
     step: int | None = optional()
     steps: int | None = optional()
+    _layer: str = "Convolution"
 
     def lines(self) -> Iterator[str]:
         yield (
             f"Wrote step {self.step} to {self.out}. Over {self.steps:,} steps:" if self.steps else f"Wrote {self.out}."
         )
         for number, layer in enumerate(self.convolutions, 1):
-            yield f"Convolution {number}: {layer['empty']} of {layer['maps']} maps stayed empty."
+            yield f"{self._layer} {number}: {layer['empty']} of {layer['maps']} maps stayed empty."
 
 
 def count_empty(empty: Sequence[Any]) -> list[dict[str, int]]:

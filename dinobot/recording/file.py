@@ -16,6 +16,8 @@ import numpy as np
 from dinobot import __version__
 from dinobot.recording import archive, codec
 from dinobot.recording.step import STEPS_PER_SECOND, Step
+from dinobot.recording.video import video_html
+from dinobot.runtime.console import clock, counted
 from dinobot.runtime.errors import DinobotError, warn
 
 FORMAT = 1
@@ -23,6 +25,7 @@ HEADER, MODEL, PARTS = "dinobot.json", "model.safetensors", "parts/"
 PART_STEPS = 80  # four seconds: all that a kill can cost
 PART_SECONDS = PART_STEPS // STEPS_PER_SECOND
 CLOSE_CALL_RISK = 0.1
+SHOWN_STEPS = 60 * STEPS_PER_SECOND  # in a notebook
 STEP = np.dtype(
     [
         ("game", "<i4"),
@@ -64,7 +67,8 @@ class Writer:
         self.steps = 0  # those that are safely on the disk
         self._path, self._file, self._parts = path, path.open("xb", buffering=0), 0
         header = {"format": FORMAT, "dinobot": __version__, "game": "dino", **facts}
-        self._opening = [(HEADER, json.dumps(header, indent=2).encode()), (MODEL, model)]
+        self._opening = [(HEADER, json.dumps(header, indent=2).encode()), *[(MODEL, model)] * bool(model)]
+        self._values = kind_of_values(header)
 
     def add(self, steps: Sequence[Step]) -> None:
         """Append up to PART_STEPS steps. Only the last part may be shorter."""
@@ -74,7 +78,8 @@ class Writer:
         video = np.frombuffer(codec.encode([step.picture for step in steps if step.picture is not None]), np.uint8)
         content = io.BytesIO()
         np.savez_compressed(content, steps=table, observations=[step.observation for step in steps], video=video)
-        self._append(f"{PARTS}{self._parts:06}.npz", content.getvalue(), comment=json.dumps(_summarise(table)))
+        summary = json.dumps(_summarise(table, self._values))
+        self._append(f"{PARTS}{self._parts:06}.npz", content.getvalue(), comment=summary)
         self._parts += 1
         os.fsync(self._file.fileno())
         self.steps += len(steps)
@@ -94,10 +99,16 @@ class Writer:
             left = left[self._file.write(left) :]
 
 
-def _summarise(table: np.ndarray) -> dict[str, Any]:
+def kind_of_values(header: dict[str, Any]) -> str:
+    """Return what a recording's Q-values are: minus the "chances" of crashing, plain "values", or "none"."""
+    return str(header.get("values", "chances"))
+
+
+def _summarise(table: np.ndarray, values: str) -> dict[str, Any]:
     """Return all that the timeline needs of a part, so that opening a recording unpacks none."""
     ends = table[np.append(np.diff(table["game"]) != 0, True)]
     risky = table["acted"] & (-table["values"][np.arange(len(table)), table["action"]] > CLOSE_CALL_RISK)
+    risky &= values == "chances"
     return {
         "steps": len(table),
         "games": ends[["game", "score", "crashed"]].tolist(),
@@ -138,6 +149,17 @@ class Recording:
 
     def __iter__(self) -> Iterator[Step]:
         return self.steps()
+
+    def _repr_html_(self) -> str:
+        """Show the game in a notebook, as a video of its first minute."""
+        shown = min(len(self), SHOWN_STEPS)
+        pictures = (step.picture for step in self.steps(0, shown) if step.picture is not None)
+        scores = ", ".join(f"{game['score']:,}" for game in self.games[:20]) + " …" * (len(self.games) > 20)
+        part = f"The first minute of {clock(len(self) / STEPS_PER_SECOND)}. " * (shown < len(self))
+        return video_html(pictures, STEPS_PER_SECOND, f"{self.path.name}. {part}Scores: {scores}")
+
+    def __repr__(self) -> str:
+        return f"<Recording {self.path}: {counted(len(self.games), 'game')}, {len(self):,} steps>"
 
     def steps(self, start: int = 0, stop: int | None = None, pictures: bool = True) -> Iterator[Step]:
         """Yield the steps from `start` up to `stop`, counted as in a slice. It is much quicker without pictures."""
@@ -200,7 +222,7 @@ class Recording:
             summary = json.loads(member.pax_headers["comment"])
             return {key: summary[key] for key in ("steps", "games", "marks")}
         with suppress(*READ_ERRORS), np.load(io.BytesIO(self._read(member.offset_data, member.size))) as arrays:
-            return _summarise(arrays["steps"])
+            return _summarise(arrays["steps"], kind_of_values(self.header))
         return None
 
 

@@ -8,6 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from dinobot.rl.model import Model
 from dinobot.rl.replay import Round
+from dinobot.rl.rewards import Step, own_rewards
 from dinobot.rl.settings import Settings
 
 
@@ -19,9 +20,7 @@ class Experience(NamedTuple):
     unfinished: float  # the total score of the others
 
 
-Actor = Callable[
-    [Model, Settings, int], Generator[Experience, None, None]
-]  # from the snapshot, the settings and a seed
+Actor = Callable[[Model, Settings, int], Generator[Experience]]  # from the snapshot, the settings and a seed
 
 
 Search = Callable[[], tuple[np.ndarray, np.ndarray]]  # the actions and their values, in the games as they stand
@@ -36,7 +35,7 @@ def _read(info: dict[str, Any], key: str, default: Any) -> Any:
 
 def act(
     games: VectorEnv, model: Model, settings: Settings, seed: int, search: Search | None = None
-) -> Generator[Experience, None, None]:
+) -> Generator[Experience]:
     """Play for ever, and yield the experience of each round.
 
     Each game keeps its own ε, from `explore_most` down to `explore_least`, as in Ape-X. The games' info may have:
@@ -64,10 +63,12 @@ def act(
         explorers = np.flatnonzero(rng.random(games.num_envs) < explore)
         # Adding the mask to random numbers below 1 makes the largest one a random legal action.
         actions[explorers] = (rng.random(legal[explorers].shape) + legal[explorers]).argmax(1)
-        frames, explored, expected = observations[:, -1], actions != chosen, values[each, actions]
+        before, explored, expected = observations, actions != chosen, values[each, actions]
         searched = values if search else None
 
         observations, rewards, terminated, truncated, info = games.step(actions)
+        if reward := model.task.own.get("reward"):
+            rewards = own_rewards(reward, Step(actions, rewards, terminated, truncated, info, before, observations))
         next_legal = _read(info, "action_mask", all_legal)
         chosen, values = search() if search else model.decide(observations, next_legal)
         discounts = settings.discount * _read(info, "sign", 1) * ~terminated
@@ -75,6 +76,7 @@ def act(
         errors = rewards + discounts * values[each, chosen] - expected
         errors[np.isnan(errors)] = 0  # a search leaves some values out
         over = terminated | truncated
+        frames = before[:, -1] if model.task.stacked else before
         new = Round(frames, legal, last, actions, explored, rewards, discounts, errors, searched)
         scores = _read(info, "score", np.zeros(games.num_envs, np.int64))
         yield Experience(new, scores[over], scores[~over].sum())

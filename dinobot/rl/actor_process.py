@@ -5,6 +5,7 @@ import queue
 from collections.abc import Callable, Generator
 from contextlib import closing
 
+import cloudpickle
 import gymnasium as gym
 import torch
 
@@ -17,11 +18,11 @@ from dinobot.runtime.processes import SPAWN, Child
 
 def act_in_process(
     make_game: Callable[[], gym.Env], model: Model, settings: Settings, seed: int
-) -> Generator[Experience, None, None]:
+) -> Generator[Experience]:
     """Yield the rounds of one game, which goes on however slowly they are taken. It sees every change to `model`."""
-    model.network.cpu().share_memory()
+    weights = [each.detach() for each in model.network.cpu().share_memory().floats()]
     rounds = SPAWN.Queue()
-    child = Child(_act, make_game, model, settings, seed, rounds)
+    child = Child(_act, cloudpickle.dumps((make_game, model.copy(), settings)), weights, seed, rounds)
     try:
         while True:
             try:
@@ -38,11 +39,15 @@ def act_in_process(
         child.process.join()
 
 
-def _act(
-    make_game: Callable[[], gym.Env], model: Model, settings: Settings, seed: int, rounds: multiprocessing.Queue
-) -> None:
-    """Play in the child process, and put each round into the queue. An error is put there as its message."""
+def _act(pickled: bytes, weights: list[torch.Tensor], seed: int, rounds: multiprocessing.Queue) -> None:
+    """Play in the child process, and put each round into the queue. An error is put there as its message.
+
+    Only cloudpickle can carry a user's own functions, and only torch's pickling shares memory, so they come apart.
+    """
     torch.set_num_threads(1)
+    make_game, model, settings = cloudpickle.loads(pickled)
+    for own, shared in zip(model.network.floats(), weights, strict=True):
+        own.data = shared
     try:
         with closing(gym.vector.SyncVectorEnv([make_game])) as games:
             for played in act(games, model, settings, seed):

@@ -18,13 +18,12 @@ RANKING_SCALE = 2.0  # of the softmax by which actions are ranked
 
 def _optimisers(network: QNetwork, settings: Settings) -> dict[str, torch.optim.Optimizer]:
     """Return AdamW for all the weights, or Muon for the body's matrices and AdamW for the rest."""
-    matrices = [weight for weight in network.body.parameters() if weight.ndim == 2 and settings.optimiser == "muon"]
+    matrices = [weight for weight in network.body.parameters() if weight.ndim == 2 and weight.requires_grad]
+    matrices *= settings.optimiser == "muon"
     rest = [weight for weight in network.parameters() if not any(weight is matrix for matrix in matrices)]
     decay = settings.weight_decay
-    adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=decay, fused=True)
-    if not matrices:
-        return {"adam": adam}
-    return {"adam": adam, "muon": muon(matrices, decay)}
+    adam = {"adam": torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=decay, fused=True)} if rest else {}
+    return adam | ({"muon": muon(matrices, decay)} if matrices else {})
 
 
 class DQN:
@@ -40,7 +39,8 @@ class DQN:
         self.target = self.online.copy() if settings.search_ranking is None else None
         roles = {"online": self.online, "target": self.target, "average": self.average}
         self._networks = {role: each.network.to(device) for role, each in roles.items() if each}
-        self.weights = {role: list[Tensor](network.parameters()) for role, network in self._networks.items()}
+        self.weights = {role: network.floats() for role, network in self._networks.items()}
+        self.online.network.train()
         self.optimisers = _optimisers(self.online.network, settings)
 
     def update(self, batch: Batch, learning_rate: float) -> tuple[float, np.ndarray]:
@@ -74,11 +74,18 @@ class DQN:
             torch._foreach_lerp_(self.weights["average"], self.weights["online"], rate)
             return loss.item(), (targets - self.online.to_values(outputs)).cpu().numpy()
 
+    def share_statistics(self) -> None:
+        """Give every network the online one's statistics. Before the first update they have nothing to trail."""
+        for network in self._networks.values():
+            for theirs, ours in zip(network.buffers(), self.online.network.buffers(), strict=True):
+                theirs.copy_(ours)
+
     def _losses(self, outputs: Tensor, targets: Tensor) -> Tensor:
         """Return the loss of each output: Huber's, or the cross-entropy with the target's place in the value range."""
         if self.settings.loss == "huber":
-            return functional.huber_loss(outputs, targets, reduction="none")
-        low, high = self.online.task.value_range
+            scale = self.online.network.value_scale
+            return functional.huber_loss(outputs, targets if scale is None else targets / scale, reduction="none")
+        low, high = self.online.bounds
         shortfall = ((high - targets) / (high - low)).clamp(0, 1)  # in Dino, the discounted chance of a crash
         return functional.binary_cross_entropy_with_logits(-outputs, shortfall, reduction="none")
 
@@ -87,7 +94,7 @@ class DQN:
 
         Near a certain win or loss, values differ too little to teach which action is best. Their logits do not.
         """
-        low, high = self.online.task.value_range
+        low, high = self.online.bounds
         wanted = ((searched - low) / (high - low)).logit(5e-4)
         wanted, got = (torch.where(searched.isfinite(), RANKING_SCALE * each, -1e4) for each in (wanted, outputs))
         return functional.kl_div(got.log_softmax(1), wanted.log_softmax(1), reduction="none", log_target=True).sum(1)
@@ -123,6 +130,8 @@ class DQN:
         for kind, optimiser in self.optimisers.items():
             each = {index: tensors_under(state, f"{kind}/{index}/") for index in range(len(self.weights["online"]))}
             moments = {index: found for index, found in each.items() if found}
-            if self.updates and len(moments) != len(optimiser.param_groups[0]["params"]):
+            # A user's network may have weights that no gradient reaches, and those have no moments.
+            is_own = "network" in self.online.task.own
+            if self.updates and len(moments) != len(optimiser.param_groups[0]["params"]) and not (is_own and moments):
                 raise ValueError("The state is another optimiser's.")
             optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

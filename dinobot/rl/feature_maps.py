@@ -17,8 +17,13 @@ if TYPE_CHECKING:
 def feature_maps(model: Model, observations: np.ndarray) -> list[np.ndarray]:
     """Return the output of each convolution: observations x maps x height x width."""
     with torch.inference_mode():
-        inputs = torch.from_numpy(observations).to(model.network.head.weight.device)
+        inputs = torch.from_numpy(observations).to(model.network.device)
         return [maps.cpu().numpy() for maps in model.network.body.feature_maps(inputs)]
+
+
+def layer_word(model: Model) -> str:
+    """Return what to call the layers that `feature_maps` gives."""
+    return "Hidden layer" if getattr(model.network.body, "is_dense", False) else "Convolution"
 
 
 def find_empty(model: Model, observations: Iterable[np.ndarray]) -> list[np.ndarray]:
@@ -29,7 +34,7 @@ def find_empty(model: Model, observations: Iterable[np.ndarray]) -> list[np.ndar
     return [np.max(layer, axis=0) == 0 for layer in zip(*peaks, strict=True)]
 
 
-def draw_tiles(axes: "Axes", maps: np.ndarray, dead: np.ndarray, across: int) -> None:
+def draw_tiles(axes: Axes, maps: np.ndarray, dead: np.ndarray, across: int) -> None:
     """Draw one observation's maps side by side, with the dead ones in red."""
     from matplotlib.patches import Rectangle
 

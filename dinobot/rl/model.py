@@ -2,8 +2,7 @@
 
 import copy
 import dataclasses
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from torch import Tensor
 from dinobot.rl import tensorfile
 from dinobot.rl.networks import QNetwork
 from dinobot.rl.settings import Settings
-from dinobot.rl.task import Task
+from dinobot.rl.task import DEFAULT, Task
 from dinobot.runtime.errors import DinobotError
 
 MAX_BYTES = 256 * 2**20
@@ -35,20 +34,28 @@ class Model:
     file: Path | None = None  # where it was loaded from
 
     @classmethod
-    def untrained(cls, task: Task, settings: Settings, seed: int) -> "Model":
+    def untrained(cls, task: Task, settings: Settings, seed: int) -> Model:
         """Return a model with random weights."""
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            network = QNetwork(task, settings.width, settings.dueling)
+            network = _new_network(task, settings)
         return cls(task, network, settings.width, settings.loss, settings.margin)
 
     @property
     def built_with(self) -> dict[str, Any]:
         """The settings that a run must take over to go on from these weights."""
-        sizes = {"observation": self.task.observation, "width": self.width, "dueling": self.network.dueling}
-        return sizes | {"loss": self.loss}
+        task = self.task
+        names = {"observation": task.observation, "network": DEFAULT if task.usual_network else task.network}
+        names |= {"reward": task.reward} if "reward" in task.own else {}
+        return names | {"width": self.width, "dueling": self.network.dueling, "loss": self.loss}
 
-    def copy(self) -> "Model":
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The range of values, which a model with the cross-entropy loss always has."""
+        assert self.task.value_range
+        return self.task.value_range
+
+    def copy(self) -> Model:
         return dataclasses.replace(self, network=copy.deepcopy(self.network))
 
     def to_values(self, outputs: Tensor) -> Tensor:
@@ -57,20 +64,22 @@ class Model:
         Under cross-entropy an output is the logit of a value's place in the task's range of values.
         """
         if self.loss == "huber":
-            return outputs
-        low, high = self.task.value_range
+            scale = self.network.value_scale
+            return outputs if scale is None else outputs * scale.to(outputs.device)
+        low, high = self.bounds
         # Measured from the top, where a risk of one in a million must not be rounded away.
         return high - (high - low) * torch.sigmoid(-outputs)
 
     def decide(self, observations: np.ndarray, legal: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Return the greedy actions for a batch of observations, and the Q-values of all actions (batch x actions)."""
-        if observations.shape[1:] != self.task.shape:
+        observations = np.asarray(observations, self.task.dtype if self.task.dtype != "uint8" else None)
+        if observations.shape[1:] != self.task.shape or not observations.ndim:
             raise DinobotError(
                 f"This model takes a batch of {self.task.shape} arrays, not an array of {observations.shape}. "
                 f'Make the environment with observation="{self.task.observation}", and pass observation[None].'
             )
         with torch.inference_mode():
-            outputs = self.network(torch.from_numpy(observations).to(self.network.head.weight.device)).float().cpu()
+            outputs = self.network(torch.from_numpy(observations).to(self.network.device)).float().cpu()
             values = self.to_values(outputs).numpy()
         preference = outputs.numpy().copy()
         preference[:, 0] += self.margin
@@ -95,18 +104,38 @@ class Model:
         return tensorfile.pack("model", weights_of(self.network), header)
 
     @classmethod
-    def from_bytes(cls, content: bytes, name: str, tasks: Sequence[Task]) -> "Model":
-        """Return the model in a file's content, which must be for one of these tasks."""
-        with unpacked(content, name, tasks) as parts:
-            return cls.from_parts(*parts)
-
-    @classmethod
-    def from_parts(cls, task: Task, arrays: tensorfile.Arrays, header: dict[str, Any]) -> "Model":
+    def from_parts(cls, task: Task, arrays: tensorfile.Arrays, header: dict[str, Any]) -> Model:
         """Return the model that an unpacked file describes."""
-        with torch.device("meta"):  # nothing is allocated on the header's word
-            network = QNetwork(task, header["width"], header["dueling"])
-        network.load_state_dict({key: torch.tensor(array).float() for key, array in arrays.items()}, assign=True)
+        weights = tensors_under(arrays, "")
+        if part := task.own.get("network"):
+            with torch.random.fork_rng(devices=[]):
+                network = QNetwork(task, header["width"], header["dueling"])
+            try:
+                network.load_state_dict(weights)
+            except RuntimeError:
+                raise part.fault("makes other layers than the model has. Give the code that trained it.") from None
+        else:
+            with torch.device("meta"):  # nothing is allocated on the header's word
+                network = QNetwork(task, header["width"], header["dueling"])
+            network.load_state_dict({name: each.float() for name, each in weights.items()}, assign=True)
+        if header["loss"] != "huber" and not task.value_range:
+            raise ValueError("Logits mean nothing without a range of values.")
         return cls(task, network, header["width"], header["loss"], float(header["margin"]), header["origin"])
+
+
+def _new_network(task: Task, settings: Settings) -> QNetwork:
+    """Return a network with random weights, after checking that it can take the task's observations."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about layers of no size
+            network = QNetwork(task, settings.width, settings.dueling)
+        if task.dtype == "uint8":
+            with torch.no_grad():
+                network(torch.zeros(1, *task.shape, dtype=torch.uint8))
+    except (ValueError, RuntimeError) as error:
+        if "memory" in str(error):
+            raise
+        raise task.misfit(task.network) from error
+    return network
 
 
 def read_model(path: Path) -> bytes:
@@ -116,27 +145,6 @@ def read_model(path: Path) -> bytes:
     if path.stat().st_size > MAX_BYTES:
         raise DinobotError(f"{path} is over {MAX_BYTES >> 20} MB, too large to be a dinobot model. {REMEDY}")
     return path.read_bytes()
-
-
-def _find_task(header: dict[str, Any], tasks: Sequence[Task], name: str) -> Task:
-    """Return the task that a file's header names, or refuse the file."""
-    game, observation = header["task"]["game"], header["task"]["observation"]
-    if task := next((task for task in tasks if (task.game, task.observation) == (game, observation)), None):
-        return task
-    raise DinobotError(
-        f"{name} plays {game} from the observation {observation}. "
-        f"Pass a model for {tasks[0].game} that expects {' or '.join(task.observation for task in tasks)}."
-    )
-
-
-@contextmanager
-def unpacked(content: bytes, name: str, tasks: Sequence[Task]) -> Iterator[tuple[Task, tensorfile.Arrays, dict]]:
-    """Yield a file's task, arrays and header. If no model can be built from them, that becomes a DinobotError."""
-    arrays, header = tensorfile.unpack("model", content, name, REMEDY)
-    try:
-        yield _find_task(header, tasks, name), arrays, header
-    except (LookupError, TypeError, ValueError, RuntimeError):
-        raise DinobotError(f"{name} holds a network that this dinobot does not know. {REMEDY}") from None
 
 
 def weights_of(network: QNetwork) -> tensorfile.Arrays:

@@ -5,7 +5,9 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from dinobot.rl.precision import HAS_BFLOAT16
+from dinobot.rl.encoders import signed_planes
+from dinobot.rl.general import General
+from dinobot.rl.precision import HAS_BFLOAT16, is_being_exported
 from dinobot.rl.task import Task
 
 MIN_FAST_BATCH = (
@@ -40,12 +42,6 @@ class Atari(nn.Module):
         return self.mix(self.feature_maps(observations)[-1].flatten(1)).relu_()
 
 
-def signed_planes(observations: Tensor) -> Tensor:
-    """Return the one frame of each observation as floats, where the byte 255 means -1."""
-    signed = observations[:, 0].to(torch.int8)
-    return signed.to(torch.float32, memory_format=torch.channels_last)
-
-
 class Stack(nn.Module):
     """Plain 3 x 3 convolutions, of which only the first is padded, and then dense layers. The head is one more."""
 
@@ -77,24 +73,47 @@ class QNetwork(nn.Module):
     """Maps observations to one output for each action. Higher is better; `Model.to_values` gives their meaning.
 
     The task supplies the body. A body has the attribute `features`, and gives that many numbers to the head. It may
-    append one more for each action, which is added to that action's output.
+    append one more for each action, which is added to that action's output. A user's network has no features for a
+    head, and gives only those.
     """
+
+    value_scale: Tensor | None  # where the task's range of values is not known, what an output of 1 is worth
 
     def __init__(self, task: Task, width: int, dueling: bool) -> None:
         super().__init__()
         self.body = task.make_body(task.shape, width, task.actions)
-        self.head = nn.Linear(self.body.features, task.actions + dueling)
+        if self.body.features:
+            self.head = nn.Linear(self.body.features, task.actions + dueling)
+        self.register_buffer("value_scale", None if task.value_range else torch.ones(()))
         self.dueling = dueling
         self.mixed_precision = False  # training sets it: the body may compute in bfloat16. The weights stay float32
+        self.eval()  # only the learner's online network is in training mode, which matters to layers such as dropout
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def floats(self) -> list[Tensor]:
+        """Return all that training changes: the weights, and statistics such as the scale of values."""
+        return [*self.parameters(), *(buffer for buffer in self.buffers() if buffer.is_floating_point())]
 
     def forward(self, observations: Tensor) -> Tensor:
-        is_fast = self.mixed_precision and HAS_BFLOAT16 and len(observations) >= MIN_FAST_BATCH
-        with torch.autocast("cpu", enabled=is_fast):
+        if self._may_round(observations):
+            with torch.autocast("cpu"):
+                features = self.body(observations).float()
+        else:
             features = self.body(observations).float()
         size = self.body.features
+        if not size:
+            return features
         if features.shape[1] > size:
             return self._from_features(features[:, :size]) + features[:, size:]
         return self._from_features(features)
+
+    def _may_round(self, observations: Tensor) -> bool:
+        """Whether to use bfloat16. It has too few digits for the general networks, whose outputs may be values."""
+        is_allowed = self.mixed_precision and HAS_BFLOAT16 and not isinstance(self.body, General)
+        return is_allowed and not is_being_exported() and observations.is_cpu and len(observations) >= MIN_FAST_BATCH
 
     def _from_features(self, features: Tensor) -> Tensor:
         """Apply the head. A dueling one gives Q(s, a) = V(s) + A(s, a) - mean_a A(s, a)."""

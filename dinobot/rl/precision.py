@@ -15,10 +15,15 @@ HAS_BFLOAT16 = (
 HAS_AVX512 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
+def is_being_exported() -> bool:
+    """Whether torch is recording the operations, as for ONNX. It cannot see into our quicker ways of computing."""
+    return torch.jit.is_tracing() or torch.compiler.is_compiling()
+
+
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Return `functional.linear` of these. Where it can, it asks oneDNN, which on AMD's CPUs is twice as fast."""
     is_plain = inputs.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
-    if HAS_AVX512 and is_plain and len(inputs) >= 64:
+    if HAS_AVX512 and is_plain and not is_being_exported() and len(inputs) >= 64:
         return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
     return functional.linear(inputs, weight, bias)
 

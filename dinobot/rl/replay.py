@@ -52,7 +52,7 @@ class ReplayBuffer:
         self.task, self.games, self.n_step, self.priority = task, games, n_step, priority
         self.length = capacity // games
         size = self.length * games
-        self.frames = np.zeros((size, math.prod(task.shape[1:])), np.uint8)
+        self.frames = np.zeros((size, math.prod(task.frame_shape)), task.dtype)
         self.legal = np.zeros((size, task.actions), bool)
         self.slots = np.zeros(size, SLOT)
         self.slots["last"] = True  # so that the very first observations count as first ones
@@ -82,7 +82,7 @@ class ReplayBuffer:
         slots["reward"], slots["discount"], slots["error"] = new.rewards, new.discounts, new.errors
         slots["action"], slots["last"], slots["explored"] = new.actions, new.last, new.explored
         # The oldest round that is still whole loses its first frame now.
-        self._set_priorities(self._round(self.rounds + self.task.shape[0] - 1), np.zeros(self.games))
+        self._set_priorities(self._round(self.rounds + self.task.frames - 1), np.zeros(self.games))
         self._set_priorities(here, np.zeros(self.games))
         if self.rounds >= self.n_step:
             complete = self._round(self.rounds - self.n_step)
@@ -123,7 +123,7 @@ class ReplayBuffer:
 
     def _stack(self, slots: np.ndarray) -> np.ndarray:
         """Return the observations at these slots, each stacked from its frames."""
-        history = _history(self.slots, slots, self.games, self.task.shape[0])
+        history = _history(self.slots, slots, self.games, self.task.frames)
         return self.frames.take(history, axis=0).reshape(len(slots), *self.task.shape)
 
 

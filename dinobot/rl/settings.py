@@ -8,11 +8,13 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
+from dinobot.rl.task import DEFAULT
 from dinobot.runtime.errors import DinobotError
 
 FIRST_N_STEP = 3  # where n grows during a run, it starts here
+PARTS = ("observation", "network", "reward")  # the settings that can name a function of the user's
 SMALL_PER_BATCH = 4  # small updates that take the place of a usual one
 
 
@@ -102,7 +104,14 @@ class Tunable:
 class Settings(Tunable):
     """The settings of the DQN."""
 
-    observation: str = setting("", "what the network sees, which also picks the network")
+    NETWORKS: ClassVar[tuple[str, ...]] = (DEFAULT, "mlp", "cnn")  # the built-in ones
+    REWARDS: ClassVar[tuple[str, ...]] = (DEFAULT,)
+    # What any other reward changes, unless the user says otherwise. Its values have no known range, so no logits.
+    FOR_OWN_REWARD: ClassVar[dict[str, Any]] = {"loss": "huber", "margin": 0}
+
+    observation: str = setting("", "what the network sees")
+    network: str = setting(DEFAULT, "the network: the observation's usual one, another built-in one, or your function")
+    reward: str = setting(DEFAULT, "the reward: the game's own, or your function")
     games: int = setting(1024, "games that are played at once; a round is one step of each", 1, 16_384, sb3="n_envs")
     updates: int = setting(1, "gradient steps in each round", 1, 64, sb3="gradient_steps")
     batch: int = setting(256, "transitions in each gradient step", 1, 16_384, sb3="batch_size")
@@ -154,6 +163,20 @@ class Settings(Tunable):
             raise DinobotError(
                 f"A buffer of {self.buffer} is too small for these settings. Set buffer={least} or more."
             )
+        if self.has_own_reward and self.loss != "huber":
+            raise DinobotError(
+                f"The loss {self.loss} needs values of a known range, which the reward {self.reward} does not have. "
+                "Leave out loss."
+            )
+
+    @property
+    def has_own_reward(self) -> bool:
+        return self.reward.lower() not in self.REWARDS
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        changes = by_name(changes.items())
+        becomes_own = str(changes.get("reward", self.reward)).strip().lower() not in self.REWARDS
+        return super().changed(self.FOR_OWN_REWARD | changes if becomes_own and not self.has_own_reward else changes)
 
     @property
     def search_ranking(self) -> float | None:
@@ -167,6 +190,8 @@ class Settings(Tunable):
 
     def unused(self) -> dict[str, str]:
         found = {} if self.priority else {"correction": "with priority=0"}
+        if self.network not in self.NETWORKS:
+            found |= dict.fromkeys(("width", "dueling"), "with a network of your own")
         found |= {} if self.margin else {"margin_share": "with margin=0"}
         found |= {"n_step_every": f"with n_step={self.n_step}"} if self.n_step <= FIRST_N_STEP else {}
         return found | ({"explore_least": "with games=1, which explores at explore_most"} if self.games == 1 else {})
@@ -200,8 +225,8 @@ def _other_names(entry: dataclasses.Field) -> set[str]:
 def _convert(entry: dataclasses.Field, value: Any) -> Any:
     """Return the value in the setting's type. What does not convert is left for `_check` to name."""
     text = str(value).strip().lower()
-    if entry.type is str:
-        return text
+    if entry.type is str:  # the name of a user's function keeps its letter case
+        return str(value).strip() if entry.name in PARTS and not entry.metadata["choices"] else text
     if entry.type is bool:
         return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(text, value)
     try:

@@ -1,6 +1,6 @@
 """A Q-table as a model: its values, how often each was tried, and its file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,9 @@ class QTable:
     @property
     def built_with(self) -> dict[str, Any]:
         return {"observation": self.task.observation}
+
+    def copy(self) -> QTable:
+        return replace(self, values=self.values.copy(), visits=self.visits.copy())
 
     def decide(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the greedy actions for a batch of observations, and the Q-values of all actions."""

@@ -41,6 +41,6 @@ def unpack(kind: str, content: bytes, name: str, remedy: str) -> tuple[Arrays, d
             raise DinobotError(f"{name} has format {ours['format']}, from a newer dinobot. Upgrade dinobot.")
         if ours["sha256"] != _checksum(arrays, ours["header"]):
             raise damaged
-    except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError):
+    except safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError:
         raise damaged from None
     return arrays, ours["header"]

@@ -12,6 +12,7 @@ from dinobot.rl.actor import Actor, Experience
 from dinobot.rl.dqn import DQN
 from dinobot.rl.model import Model
 from dinobot.rl.replay import ReplayBuffer, Symmetries, augmented
+from dinobot.rl.scales import Scales
 from dinobot.rl.settings import FIRST_N_STEP, SMALL_PER_BATCH, Settings
 from dinobot.rl.tensorfile import Arrays
 from dinobot.runtime.errors import DinobotError
@@ -51,19 +52,21 @@ class DQNTrainer:
         self.learner = DQN(model, settings, find_device(device))
         self.replay = ReplayBuffer(model.task, settings.buffer, settings.games, settings.n_step, settings.priority)
         self.steps = 0
-        self.scores: deque[int] = deque(maxlen=200)
+        self.scores: deque[float] = deque(maxlen=200)
         self.unfinished = 0.0  # the total score of the games under way
         self._losses: deque[float] = deque(maxlen=200)
+        self._scales = Scales(self.learner.online.network, settings.games, is_trained=bool(model.origin))
         self._snapshot = self.learner.online.copy()
+        self._snapshot.network.eval()
         # A value that is too high is corrected only while its action is taken, so it stays near the actor's margin.
         self._snapshot.margin *= settings.margin_share
-        self._snapshot_weights = list(self._snapshot.network.parameters())
         # torch's MPS backend may be used by only one thread.
         self._pool = ThreadPoolExecutor(1) if threads > 1 and self.learner.device.type != "mps" else None
 
     def start(self) -> None:
         """Start the games and play the first round. A resumed run gets new ones."""
         self._rng = np.random.default_rng([self.seed, self.steps, *b"train"])
+        self._snapshot_weights = self._snapshot.network.floats()
         self._share_weights()
         self._rounds = self._actor(self._snapshot, self.settings, int(self._rng.integers(2**63)))
         self._store(next(self._rounds))
@@ -83,8 +86,8 @@ class DQNTrainer:
                     batch = augmented(batch, self._symmetries, self._rng)
                 loss, errors = self.learner.update(batch, self.settings.learning_rate * warm * (1 - progress))
                 if not np.isfinite(loss):
-                    raise DinobotError("Training diverged. Start a new run with a lower learning_rate.")
-                self.replay.update(batch.slots, errors)
+                    raise self._divergence()
+                self.replay.update(batch.slots, errors / self._scales.of_values)
                 self._losses.append(loss)
         self._store(playing.result() if playing else next(self._rounds))
         self._share_weights()
@@ -108,15 +111,26 @@ class DQNTrainer:
         }
 
     def get_state(self) -> Arrays:
-        return self.learner.get_state() | {"steps": np.array(self.steps), "scores": np.array(self.scores, np.int64)}
+        own = {"steps": np.array(self.steps), "scores": np.array(self.scores, np.float64)}
+        return self.learner.get_state() | self._scales.get_state() | own
 
     def set_state(self, state: Arrays) -> None:
         self.learner.set_state(state)
+        self._scales.set_state(state)
         self.steps = int(state["steps"])
-        self.scores.extend(int(score) for score in state.get("scores", ()))
+        self.scores.extend(float(score) for score in state.get("scores", ()))
+
+    def _divergence(self) -> DinobotError:
+        """Return the error for a loss that is not finite."""
+        if part := self.learner.online.task.own.get("network"):
+            return part.fault("gave NaN or infinity in training. Check its arithmetic, or lower the learning_rate.")
+        return DinobotError("Training diverged. Start a new run with a lower learning_rate.")
 
     def _store(self, played: Experience) -> None:
-        self.replay.add(played.round)
+        self._scales.add(played.round, self.settings.discount)
+        if not self.learner.updates:
+            self.learner.share_statistics()
+        self.replay.add(played.round._replace(errors=played.round.errors / self._scales.of_values))
         self.scores.extend(played.scores.tolist())
         self.unfinished = float(played.unfinished)
         self.steps += self.settings.games
@@ -127,5 +141,4 @@ class DQNTrainer:
     @torch.no_grad()
     def _share_weights(self) -> None:
         """Copy the newest weights into the actor's snapshot."""
-        for theirs, ours in zip(self._snapshot_weights, self._acting_weights(), strict=True):
-            theirs.copy_(ours)
+        torch._foreach_copy_(self._snapshot_weights, self._acting_weights())

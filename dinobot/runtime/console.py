@@ -1,4 +1,4 @@
-"""Notes and progress for the user. The commands show them on standard error, and the Python functions print nothing."""
+"""Notes and progress for the user. The commands show them on standard error, and a notebook the progress alone."""
 
 import os
 import shlex
@@ -11,8 +11,10 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from dinobot.runtime.notebook import Slot, in_notebook
+
 # Users' file names pass through here, and must not be taken for markup.
-console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+console = Console(stderr=True, force_jupyter=False, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 @dataclass
@@ -55,27 +57,46 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 
 class Status:
-    """One line of live progress. A log file gets it every ten seconds instead."""
+    """One line of live progress. A log file gets it every ten seconds instead, and a notebook twice a second."""
 
-    def __init__(self, gap_s: float = 0.2) -> None:
+    def __init__(self, gap_s: float = 0.2, picture: Callable[[], bytes | None] = lambda: None) -> None:
+        """Prepare the line. A notebook shows the PNG from `picture` under it."""
+        self._picture = picture
         # No thread of its own, which would compete with the control loop at moments of its own choosing.
         self._live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
-        self._gap_s = gap_s if console.is_terminal else 10.0
-        self._next_at = time.monotonic() + min(self._gap_s, 2.0)
+        self._in_notebook = in_notebook() and not output.is_command
+        self._slot: Slot | None = None
+        self._gap_s = 0.5 if self._in_notebook else gap_s if console.is_terminal else 10.0
+        self._next_at = time.monotonic() + (0 if self._in_notebook else min(self._gap_s, 2.0))
 
-    def __enter__(self) -> "Status":
+    def __enter__(self) -> Status:
         if output.is_command and console.is_terminal:
             self._live.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._live.stop()
+        if self._slot:
+            self._slot.show("")
 
     def show(self, describe: Callable[[], str]) -> None:
         """Update the line if that is due. `describe` is called only then, so this is cheap in a hot loop."""
-        if output.is_command and (now := time.monotonic()) >= self._next_at:
+        if (output.is_command or self._in_notebook) and (now := time.monotonic()) >= self._next_at:
             self._next_at = now + self._gap_s
-            if console.is_terminal:
+            if self._in_notebook:
+                self._slot = self._slot or Slot()
+                self._slot.show(describe(), self._picture())
+            elif console.is_terminal:
                 self._live.update(Text(describe(), no_wrap=True, overflow="ellipsis"), refresh=True)
             else:
                 say(describe())
+
+
+def figure(number: float) -> str:
+    """Return a number with thousands separators, and with decimals only where it is small."""
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
+
+
+def printable(text: object) -> str:
+    """Return a user's text with its control characters escaped, so that it stays on its line of a terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))

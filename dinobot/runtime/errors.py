@@ -50,9 +50,9 @@ def plain_errors() -> Iterator[None]:
         ) from None
 
 
-def need_extra(extra: str, purpose: str) -> None:
-    """Refuse to go on without this optional dependency. Each extra is named after the module that it installs."""
-    if not importlib.util.find_spec(extra):
+def need_extra(extra: str, purpose: str, *others: str) -> None:
+    """Refuse to go on without this optional dependency. An extra installs the module of its name, and any `others`."""
+    if not all(map(importlib.util.find_spec, (extra, *others))):
         raise DinobotError(f'{purpose} needs the extra {extra}. In the clone, run: pip install ".[{extra}]"')
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, dataclass_transform
 
+from dinobot.runtime.notebook import bundle
+
 
 def optional() -> Any:
     """Declare a field that is a key of the dictionary only when it has a value."""
@@ -34,6 +36,13 @@ class Result(dict[str, Any]):
     def lines(self) -> Iterable[str]:
         """Return the result as text, line by line."""
         return (f"{name}: {value}" for name, value in self.items())
+
+    def png(self) -> bytes | None:
+        """Return the PNG that a notebook shows under the text, if the result has one."""
+        return None
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return bundle(str(self), self.png())
 
     def view(self) -> None:
         """Open the result in the browser, if it has a page. A command does this after it has printed the text."""

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from dinobot.experiment.rates import per_event
+from dinobot.experiment.rates import TWO_SIDED, mean_of, per_event
 
 
 # One-sided 95% limits for a Poisson mean: half the chi-squared quantiles.
@@ -16,3 +17,10 @@ def test_no_event_still_gives_a_lower_bound():
 def test_more_events_in_the_same_amount_never_rank_higher():
     estimates = [per_event(1000, events).estimate for events in range(4)]
     assert estimates == pytest.approx([1442.7, 1000, 500, 333.3], abs=0.1)
+
+
+@pytest.mark.parametrize(("count", "quantile"), [(4, 3.182), (12, 2.201), (101, 1.984)])  # from a table of Student's t
+def test_a_means_interval_is_students(count, quantile):
+    samples = np.random.default_rng(0).normal(size=count)
+    mean, low, high = mean_of(samples, TWO_SIDED)
+    assert high - mean == pytest.approx(mean - low) == pytest.approx(quantile * samples.std(ddof=1) / count**0.5, 0.01)

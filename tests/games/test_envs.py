@@ -160,7 +160,7 @@ def test_the_winner_is_paid_and_a_pass_is_made_for_the_player():
 
 
 def test_an_unknown_observation_is_refused():
-    with pytest.raises(dinobot.DinobotError, match="pixels or pictures or rgb or state"):
+    with pytest.raises(dinobot.DinobotError, match="pixels or ink-16x89 or grey-84x84 or state or pictures or rgb"):
         gym.make("dinobot/Dino-v0", observation="sonar")
 
 

@@ -18,7 +18,7 @@ OBSERVATIONS = np.random.default_rng(0).integers(256, size=(64, *DINO.tasks[0].s
 @pytest.mark.parametrize("changes", [{}, {"loss": "huber", "dueling": True, "width": 8, "margin": 0.01}])
 def test_a_saved_model_decides_as_before(changes):
     model = Model.untrained(DINO.tasks[0], Settings().changed(changes), seed=1)
-    again = Model.from_bytes(model.to_bytes(), "it", DINO.tasks)
+    again = DINO.model_from_bytes(model.to_bytes(), "it")
     np.testing.assert_equal(again.decide(OBSERVATIONS), model.decide(OBSERVATIONS))
 
 

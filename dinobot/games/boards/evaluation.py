@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from dinobot.experiment.rates import Rate
 from dinobot.experiment.workers import ray_workers, run_parts
 from dinobot.games.boards import opponents
 from dinobot.games.boards.match import MatchResult, distinct_openings, elo, paired_openings, play_match
@@ -45,6 +46,11 @@ class MatchReport(Result):
     seconds: float
     _against: str
     margin: float | None = optional()  # in Othello, the mean lead in discs
+
+    @property
+    def in_percent(self) -> Rate:
+        """The score and its interval."""
+        return Rate(*(100 * (share or 0.0) for share in (self.score, self.score_low, self.score_high)))
 
     def lines(self) -> Iterator[str]:
         counts = counted(self.wins, "win"), counted(self.draws, "draw"), counted(self.losses, "loss", "losses")

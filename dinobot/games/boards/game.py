@@ -1,12 +1,13 @@
 """Connect 4 and Othello as `Game`s: their options for each command, and where the work is done."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from dinobot.games.boards.settings import CONNECT4_PRESETS, OTHELLO_PRESETS
-from dinobot.games.game import Game
+from dinobot.games.game import Game, Ranking
 from dinobot.games.maps import SurveySteps
 from dinobot.rl.task import Task
 from dinobot.runtime.errors import need_extra
@@ -25,11 +26,29 @@ class BoardGame(Game):
     presets: dict[str, Any]
     networks: dict[str, str]  # for each observation, the name of its network
 
+    def __post_init__(self) -> None:
+        self.ranking = Ranking("percent scored", operator.attrgetter("in_percent"), 0.95)
+
     @property
     def tasks(self) -> Sequence[Task]:
         from dinobot.games.boards.networks import make_task
 
         return [make_task(self.name, observation, network) for observation, network in self.networks.items()]
+
+    def bodies(self, task: Task) -> Mapping[str, Any]:
+        from dinobot.games.boards.networks import BODIES
+
+        has_discs = self.networks[task.observation] == "tower"  # the tower reads each side's discs from its own plane
+        return {name: body for name, body in BODIES.items() if has_discs or name != "tower"}
+
+    def sample_observations(self, model: Any, count: int) -> Any:
+        """Return observations from the model's games against itself."""
+        import numpy as np
+
+        from dinobot.games.boards.maps import self_play
+        from dinobot.games.boards.player import SearchPlayer
+
+        return SearchPlayer(model).observe(self_play(SearchPlayer(model), count, np.random.default_rng(0)))
 
     def make_trainer(self, plan: Any) -> Any:
         from dinobot.games.boards.selfplay import make_trainer

@@ -14,7 +14,7 @@ from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import play_rows
 from dinobot.games.game import announce
 from dinobot.games.maps import MapsResult, count_empty
-from dinobot.rl.feature_maps import draw_tiles, feature_maps, find_empty
+from dinobot.rl.feature_maps import draw_tiles, feature_maps, find_empty, layer_word
 from dinobot.rl.model import Model
 from dinobot.runtime.errors import DinobotError
 from dinobot.runtime.plots import png_figure
@@ -33,7 +33,7 @@ def survey_and_draw(model: Model, out: Path, moves: str | None, steps: int, seed
     empty = find_empty(model, player.observe(self_play(player, steps, rng)))
     draw_maps(out, player, both_sides(player, position), empty, steps)
     made = int((board.owners(position) >= 0).sum() - (board.owners(board.start()) >= 0).sum())
-    return MapsResult(str(out), count_empty(empty), made, steps)
+    return MapsResult(str(out), count_empty(empty), made, steps, layer_word(model))
 
 
 def self_play(player: SearchPlayer, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -73,7 +73,8 @@ def draw_maps(path: Path, player: SearchPlayer, positions: np.ndarray, empty: li
             for number, (part, maps, dead) in enumerate(zip(rest, layers, empty, strict=True), 1):
                 axes = part.subplots()
                 draw_tiles(axes, maps[index], dead, TILES_ACROSS)
-                axes.set_title(f"Convolution {number}: {dead.sum()} of {len(dead)} maps empty", fontsize="small")
+                title = f"{layer_word(player.model)} {number}: {dead.sum()} of {len(dead)} maps empty"
+                axes.set_title(title, fontsize="small")
 
 
 def _draw_board(axes: Axes, board: Board, position: np.ndarray, values: np.ndarray) -> None:

@@ -11,7 +11,8 @@ from torch.nn import functional
 
 from dinobot.games.boards.board import BOARDS
 from dinobot.games.boards.encodings import ENCODINGS
-from dinobot.rl.networks import Stack, signed_planes
+from dinobot.rl.encoders import Planes, signed_planes
+from dinobot.rl.networks import Stack
 from dinobot.rl.task import Task
 
 
@@ -123,4 +124,4 @@ def make_task(game: str, observation: str, network: str) -> Task:
     """Return the task of playing this board game from this observation, with the named network."""
     board = BOARDS[game]
     shape = (1, len(ENCODINGS[observation].planes), board.rows, board.columns)
-    return Task(game, observation, shape, len(board.moves), (-1.0, 1.0), network, BODIES[network])
+    return Task(game, observation, shape, len(board.moves), (-1.0, 1.0), network, BODIES[network], Planes)

@@ -23,11 +23,12 @@ class SearchPlayer:
 
     def __post_init__(self) -> None:
         if self.max_nodes and not self.can_search:
-            raise DinobotError("This model's values count flips, so no search can use them. Play it without a search.")
+            counted = self._trained_with.get("reward", self.model.task.reward)
+            raise DinobotError(f"This model's values count {counted}, so no search can use them. Play it without one.")
 
     @property
     def can_search(self) -> bool:
-        return self._trained_with.get("reward") != "flips"
+        return self._trained_with.get("reward") != "flips" and "reward" not in self.model.task.own
 
     @property
     def board(self) -> Board:

@@ -96,7 +96,7 @@ class SelfPlay(DQNTrainer):
             return None if self._board_settings.both_sides else SearchPlayer(snapshot)
         return lambda positions: SearchPlayer(self.past[rng.integers(len(self.past))])(positions)
 
-    def _act(self, snapshot: Model, _: Settings, seed: int) -> Generator[Experience, None, None]:
+    def _act(self, snapshot: Model, _: Settings, seed: int) -> Generator[Experience]:
         """Return the actor's stream of experience. If `search` is set, a search picks the moves."""
         settings, rng = self._board_settings, np.random.default_rng([seed, *b"selfplay"])
         games = BoardGames(self.board, settings, self._opponent(snapshot, rng))
@@ -116,7 +116,7 @@ class SelfPlay(DQNTrainer):
 def make_trainer(plan: Plan) -> tuple[Trainer, Evaluator]:
     """Return the self-play trainer, and the evaluator that the setting `check_against` asks for."""
     settings = plan.settings
-    if BOARDS[plan.game.name] is CONNECT4 and settings.reward != "result":
+    if BOARDS[plan.game.name] is CONNECT4 and settings.reward in ("margin", "flips"):
         raise DinobotError(f"Connect 4 has no {settings.reward} to reward. Set reward=result.")
     trainer = SelfPlay(plan.first_model(), settings, plan.seed, plan.device, plan.threads)
     evaluator = Evaluator(

@@ -10,9 +10,13 @@ from dinobot.runtime.errors import DinobotError
 class BoardSettings(Settings):
     """The learner's settings, and those of self-play."""
 
+    NETWORKS = (*Settings.NETWORKS, "tower", "stack-2-3", "stack-3-5")
+    REWARDS = ("result", "margin", "flips")
+    FOR_OWN_REWARD = Settings.FOR_OWN_REWARD | {"search": 0}  # a search knows only the game's own results
+
     opponent: str = setting("self", "who plays the other side", choices=("self", "champion", "pool", "random"))
     both_sides: bool = setting(True, "against itself, learn from each side's moves; else a step includes the reply")
-    reward: str = setting("result", "what is rewarded", choices=("result", "margin", "flips"))
+    reward: str = setting("result", "what is rewarded: result, margin, flips, or your function")
     search: int = setting(5, "positions looked at for a move in training, whose values become targets", 0, 1000)
     ranking: float = setting(0.2, "weight in the loss of putting those moves in the search's order", 0, 100)
     noise: float = setting(0.03, "scale of the noise on the search's values, which varies the games")
@@ -29,6 +33,8 @@ class BoardSettings(Settings):
         super().__post_init__()
         if self.reward == "flips" and (self.search or self.loss != "huber"):
             raise DinobotError("Flips are no chance of winning. With reward=flips, set search=0 and loss=huber.")
+        if self.has_own_reward and self.search:
+            raise DinobotError(f"A search cannot look ahead to the reward {self.reward}. Leave out search.")
         if self.search == 1:
             raise DinobotError("A search of one position tries no move. Set search=0 for none, or 2 or more.")
 

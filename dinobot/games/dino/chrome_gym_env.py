@@ -7,9 +7,9 @@ import numpy as np
 
 from dinobot.games.dino.chrome.browser import Launch
 from dinobot.games.dino.chrome.env import ChromeDino
-from dinobot.games.dino.gym_env import CHANNELS, METADATA, Observer, in_channels
+from dinobot.games.dino.gym_env import METADATA, named_preprocessor
 from dinobot.games.dino.sim.env import Info, Outcome
-from dinobot.runtime.errors import DinobotError
+from dinobot.games.dino.sim.preprocessing import in_channels
 
 
 class ChromeDinoEnv(ChromeDino):
@@ -28,12 +28,8 @@ class ChromeDinoEnv(ChromeDino):
         browser: str | Path | None = None,
         render_mode: str | None = None,
     ) -> None:
-        observer = Observer(observation, render_mode, 0)
-        if observer.name == "state":
-            raise DinobotError("Chrome shows only pixels, so it has no observation 'state'. Use dinobot/Dino-v0.")
-        super().__init__(Launch(Path(browser) if browser else None, headless), preprocessor=observer.preprocessor)
-        self._channels, self.render_mode = CHANNELS.get(observer.name), render_mode
-        self.observation_space = observer.space
+        preprocessor, self.render_mode = named_preprocessor(observation, render_mode), render_mode
+        super().__init__(Launch(Path(browser) if browser else None, headless), preprocessor=preprocessor)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         return self._handed_over(*super().reset(seed=seed))
@@ -48,5 +44,4 @@ class ChromeDinoEnv(ChromeDino):
 
     def _handed_over(self, frames: np.ndarray, info: Info) -> tuple[np.ndarray, Info]:
         self._picture = info["picture"]
-        observation = in_channels(self._picture, self._channels) if self._channels else frames.copy()
-        return observation, {key: value for key, value in info.items() if key != "picture"}
+        return frames.copy(), {key: value for key, value in info.items() if key != "picture"}

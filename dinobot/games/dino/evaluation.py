@@ -12,14 +12,15 @@ from dinobot.experiment.rates import Rate, per_event
 from dinobot.experiment.workers import ray_workers, run_parts
 from dinobot.games.dino.policies import Policy, as_policy
 from dinobot.games.dino.sim.crashes import MAX_CRASHES, Crash, CrashAnalyser
-from dinobot.games.dino.sim.preprocessing import GREY, INK, Preprocessor
+from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
 from dinobot.games.dino.sim.scoring import GAME_POINTS, Totals, evaluate
 from dinobot.games.dino.sim.timing import Conditions, eval_conditions
+from dinobot.games.functions import is_model
 from dinobot.games.game import announce
 from dinobot.runtime.console import Status, counted
 from dinobot.runtime.results import Result, optional
 
-DOCTORS_POINTS = {INK.name: 300_000, GREY.name: 10_000}  # full pictures and the Atari network are slow
+DOCTORS_POINTS, SLOW_DOCTORS_POINTS = 300_000, 10_000  # observations that need full pictures are slow
 
 
 class CrashReport(Result):
@@ -36,6 +37,11 @@ class CrashReport(Result):
     _conditions: str
     explained: list[dict[str, Any]] | None = optional()
 
+    @property
+    def rate(self) -> Rate:
+        """The points per crash, between their one-sided 95% bounds."""
+        return per_event(self.points, self.crashes)
+
     def lines(self) -> Iterator[str]:
         for crash in self.explained or ():
             until = crash["avoidable_until_ms"]
@@ -45,14 +51,14 @@ class CrashReport(Result):
             yield what + (
                 " No keys would have avoided it." if until is None else f" Avoidable until {until} ms before."
             )
-        rate, crashes = per_event(self.points, self.crashes), counted(self.crashes, "crash", "crashes")
+        rate, crashes = self.rate, counted(self.crashes, "crash", "crashes")
         yield f"{counted(self.games, 'game')} {self._conditions}: {self.points:,} points, {crashes}."
         yield f"Points per crash: {rate} ({f'at least {rate.low:,.0f} ' if self.crashes else ''}with 95% confidence)."
 
 
 def count_crashes(
     player: Any,
-    batched: bool,
+    policy: tuple[Policy, Preprocessor],
     points: int,
     hz: int,
     delay_ms: int | None,
@@ -62,8 +68,8 @@ def count_crashes(
     threads: int,
 ) -> CrashReport:
     """Play until the games total `points`, here or in parts on Ray."""
-    threads = 1 if ray or callable(player) else threads  # a user's function need not be safe for threads
-    play = partial(_play, *as_policy(player, batched), eval_conditions(hz, delay_ms), explain, threads)
+    threads = threads if is_model(player) and not (ray or player.task.parts) else 1  # users' code may not bear threads
+    play = partial(_play, *policy, eval_conditions(hz, delay_ms), explain, threads)
     with ray_workers(ray) if ray else nullcontext() as workers:
         announce(player)
         began_at = time.monotonic()
@@ -84,7 +90,8 @@ def count_crashes(
 
 def expected_rate(model: Any, conditions: Conditions) -> Rate:
     """Return the points per crash in a short evaluation under the conditions that `doctor` has measured."""
-    totals, _ = _play(*as_policy(model), conditions, False, 1, DOCTORS_POINTS[model.task.observation], [0])
+    points = DOCTORS_POINTS if model.task.observation == INK.name else SLOW_DOCTORS_POINTS
+    totals, _ = _play(*as_policy(model), conditions, False, 1, points, [0])
     return per_event(totals.points, totals.crashes)
 
 

@@ -1,22 +1,28 @@
 """Dino as a `Game`: its options for each command, and where the work is done."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any
 
-from dinobot.games.dino.presets import MAX_DELAY_MS, PRESETS
-from dinobot.games.game import Game, TrainingOptions
+from dinobot.games.dino.presets import MAX_DELAY_MS, OBSERVATION_ALIASES, PRESETS
+from dinobot.games.game import Game, Ranking, TrainingOptions
 from dinobot.games.maps import SurveySteps
 from dinobot.rl.task import Task
 from dinobot.runtime.console import say
 from dinobot.runtime.options import MAX_MINUTES, Force, Option, Ray, refuse_options, spell
+from dinobot.runtime.parts import Part
 from dinobot.runtime.results import Result
 
 Browser = Annotated[Path | None, Option("The Chrome or Chromium to start.")]
 Headless = Annotated[bool, Option("Show no window.")]
 Screen = Annotated[
     bool, Option("Capture the screen, or read the game's pixels from the browser.", flag="--screen/--canvas")
+]
+Observation = Annotated[
+    object | None,
+    Option("What a --policy sees: pixels, grey-84x84, pictures, rgb, state, or your function.", metavar="NAME"),
 ]
 RATE_HZ = Option("The simulated screen's frame rate.", 20, 360, shown_default="60")
 
@@ -25,12 +31,34 @@ class Dino(Game):
     """Chrome's Dino game, real or simulated."""
 
     name, presets = "dino", PRESETS
+    ranking, plays_functions = Ranking("points per crash", attrgetter("rate"), 0.9, "log"), True
 
     @property
     def tasks(self) -> Sequence[Task]:
         from dinobot.games.dino.networks import TASKS
 
         return TASKS
+
+    def built_in(self, kind: str) -> Collection[str]:
+        return [*super().built_in(kind), *(OBSERVATION_ALIASES if kind == "observation" else ())]
+
+    def bodies(self, task: Task) -> Mapping[str, Any]:
+        from dinobot.games.dino.networks import bodies
+        from dinobot.games.dino.sim.own_observation import preprocessor_of
+
+        return bodies(preprocessor_of(task))
+
+    def task_for_own(self, observation: Part) -> Task:
+        from dinobot.games.dino.networks import make_task
+        from dinobot.games.dino.sim.own_observation import own_preprocessor
+
+        return make_task(own_preprocessor(observation), observation)
+
+    def sample_observations(self, model: Any, count: int) -> Any:
+        """Return the observations of practice games, after a second of the model's play."""
+        from dinobot.games.dino.training import sample_observations
+
+        return sample_observations(model, count)
 
     def make_trainer(self, plan: Any) -> Any:
         from dinobot.games.dino.training import make_trainer
@@ -69,12 +97,15 @@ class Dino(Game):
         ] = None,
         explain: Annotated[bool, Option("Say what each crash was, and until when it could have been avoided.")] = False,
         ray: Ray = None,
+        observation: Observation = None,
         batched: bool = False,
     ) -> Result:
         """Count a player's crashes on the simulator. A `batched` function takes many observations at once."""
         from dinobot.games.dino.evaluation import count_crashes
+        from dinobot.games.dino.policies import as_policy
 
-        return count_crashes(player, batched, points, hz, delay, seed, explain, ray, threads)
+        policy = as_policy(player, batched, observation, self.code)
+        return count_crashes(player, policy, points, hz, delay, seed, explain, ray, threads)
 
     def play(
         self,
@@ -93,17 +124,19 @@ class Dino(Game):
         hz: Annotated[int | None, RATE_HZ] = None,
         record: Annotated[Path | None, Option("Record every step in this new file.")] = None,
         human: Annotated[bool, Option("You play; the model only watches.")] = False,
+        observation: Observation = None,
     ) -> Result:
         """Play in Chrome, or on the simulator, until a limit is reached."""
         from dinobot.games.dino.play import Limits
+        from dinobot.games.dino.policies import as_policy
         from dinobot.games.dino.session import play_chrome, play_simulator
 
-        limits = Limits(games, minutes, max_score)
+        limits, policy = Limits(games, minutes, max_score), as_policy(player, False, observation, self.code)
         if sim:
             refuse_options(f"with {spell('sim')}", browser=browser, canvas=not screen, human=human)
-            return play_simulator(player, limits, record, hz or 60, seed, headless)
+            return play_simulator(player, policy, limits, record, hz or 60, seed, headless)
         refuse_options(f"in Chrome, only with {spell('sim')}", hz=hz, seed=seed)
-        return play_chrome(player, limits, record, browser, headless, screen, human)
+        return play_chrome(player, policy, limits, record, browser, headless, screen, human)
 
     def maps(
         self,
@@ -139,7 +172,7 @@ class Dino(Game):
         from dinobot.games.dino.replay.command import choose_steps, replay
 
         wanted = choose_steps(recording, start, stop, crash)
-        return replay(recording, wanted, self.load_model(model) if model else None, html, video, force)
+        return replay(self, recording, wanted, self.load_model(model) if model else None, html, video, force)
 
     def doctor(
         self,
@@ -158,7 +191,9 @@ class Dino(Game):
         from dinobot.games.dino.chrome.doctor import diagnose
         from dinobot.games.dino.chrome.env import ChromeDino
         from dinobot.games.dino.evaluation import expected_rate
+        from dinobot.games.dino.sim.own_observation import preprocessor_of
 
+        preprocessor_of(player.task).for_chrome()
         return diagnose(ChromeDino(Launch(browser, headless), screen), partial(expected_rate, player), out, force)
 
 

@@ -4,54 +4,27 @@ import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode
-from gymnasium.vector.utils import batch_space
 
 from dinobot.games.dino.presets import OBSERVATION_ALIASES
-from dinobot.games.dino.sim.env import Outcome, SimulatedDino, SimulatedDinos
+from dinobot.games.dino.sim import scenery
+from dinobot.games.dino.sim.env import SimulatedDino, SimulatedDinos
 from dinobot.games.dino.sim.keys import STEP_MS
-from dinobot.games.dino.sim.preprocessing import INK, PREPROCESSORS
-from dinobot.games.dino.sim.rules import HEIGHT, WIDTH
-from dinobot.games.dino.sim.scenery import Scenery
-from dinobot.games.dino.sim.simulator import Simulator
-from dinobot.games.dino.sim.state import STATE_SIZE, states
+from dinobot.games.dino.sim.preprocessing import PREPROCESSORS, Preprocessor, in_channels
 from dinobot.games.dino.sim.timing import PRACTICE, Conditions
 from dinobot.rl.vector import Info, VectorStep
 from dinobot.runtime.errors import one_of
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": round(1000 / STEP_MS)}
-CHANNELS = {"pictures": 1, "rgb": 3}  # of the observations that are the whole field
 
 
-def in_channels(pictures: np.ndarray, channels: int = 3) -> np.ndarray:
-    return np.repeat(pictures[..., None], channels, axis=-1)
-
-
-class Observer:
-    """Takes one kind of observation from a simulator's games, and renders them."""
-
-    def __init__(self, observation: str, render_mode: str | None, count: int) -> None:
-        name = one_of("observation", observation, [*OBSERVATION_ALIASES, *CHANNELS, "state", *PREPROCESSORS])
-        one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
-        self.name = OBSERVATION_ALIASES.get(name, name)
-        self.preprocessor = PREPROCESSORS.get(self.name, INK)
-        shape = (HEIGHT, WIDTH, CHANNELS[self.name]) if self.name in CHANNELS else self.preprocessor.shape
-        self.space: gym.Space = gym.spaces.Box(0, 255, shape, np.uint8)
-        if self.name == "state":
-            self.space = gym.spaces.Box(-1, 1, (STATE_SIZE,), np.float32)
-        self._sceneries = [Scenery() for _ in range(count)]
-
-    def observe(self, simulator: Simulator) -> np.ndarray:
-        if self.name in PREPROCESSORS:
-            return simulator.observations
-        return states(simulator) if self.name == "state" else self.pictures(simulator, CHANNELS[self.name])
-
-    def pictures(self, simulator: Simulator, channels: int = 3) -> np.ndarray:
-        drawn = [scenery.draw(simulator, index) for index, scenery in enumerate(self._sceneries)]
-        return in_channels(np.array(drawn), channels)
+def named_preprocessor(observation: str, render_mode: str | None) -> Preprocessor:
+    """Return the preprocessor for an environment's options, after checking them."""
+    name = one_of("observation", observation, [*OBSERVATION_ALIASES, *PREPROCESSORS])
+    one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
+    return PREPROCESSORS[OBSERVATION_ALIASES.get(name, name)]
 
 
 class DinoEnv(SimulatedDino):
@@ -69,23 +42,18 @@ class DinoEnv(SimulatedDino):
     metadata: ClassVar = METADATA  # type: ignore[misc]
 
     def __init__(self, observation: str = "pixels", practice: bool = False, render_mode: str | None = None) -> None:
-        self._observer, self.render_mode = Observer(observation, render_mode, 1), render_mode
-        super().__init__(PRACTICE if practice else Conditions(), preprocessor=self._observer.preprocessor)
-        self.observation_space = self._observer.space
+        preprocessor, self.render_mode = named_preprocessor(observation, render_mode), render_mode
+        super().__init__(PRACTICE if practice else Conditions(), preprocessor=preprocessor)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         if seed is None and hasattr(self, "simulator"):
             self.simulator.step(self._action, restart=np.array([True]))  # as a game of the vector form goes on
         else:
             super().reset(seed=seed)
-        return self._observer.observe(self.simulator)[0], self._info()
-
-    def advance(self) -> Outcome:
-        _, reward, crashed, cut_off, info = super().advance()
-        return self._observer.observe(self.simulator)[0], reward, crashed, cut_off, info
+        return self.simulator.observations[0], self._info()
 
     def render(self) -> Any:
-        return self._observer.pictures(self.simulator)[0] if self.render_mode else None
+        return in_channels(scenery.draw(self.simulator))[0] if self.render_mode else None
 
 
 class DinoVectorEnv(SimulatedDinos):
@@ -103,12 +71,10 @@ class DinoVectorEnv(SimulatedDinos):
         if max_episode_steps not in (None, -1) and (max_episode_steps or 0) < 1:
             raise ValueError(f"max_episode_steps cannot be {max_episode_steps}. Give 1 or more, or -1 for no limit.")
         limit = math.inf if max_episode_steps is None or max_episode_steps == -1 else max_episode_steps
-        self._observer, self.render_mode = Observer(observation, render_mode, num_envs), render_mode
-        super().__init__(num_envs, PRACTICE if practice else Conditions(), limit, self._observer.preprocessor)
+        preprocessor, self.render_mode = named_preprocessor(observation, render_mode), render_mode
+        super().__init__(num_envs, PRACTICE if practice else Conditions(), limit, preprocessor)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = self._observer.space
-        self.observation_space = batch_space(self._observer.space, num_envs)
         super().reset()
 
     def reset(
@@ -126,24 +92,24 @@ class DinoVectorEnv(SimulatedDinos):
                 if seeds[row] is not None:
                     self.simulator.reseed(row, seeding.np_random(int(seeds[row]))[0])
         self._restart(which)
-        return self._observer.observe(self.simulator), self._info(which.copy())
+        return self.simulator.observations, self._info(which.copy())
 
     def step(self, actions: np.ndarray) -> VectorStep:
         if self.autoreset_mode == AutoresetMode.DISABLED and self._over.any():
             raise ValueError("A game is over, and autoreset is disabled. Reset it with options={'reset_mask': ...}.")
         _, rewards, crashed, truncated, _ = super().step(actions)
-        observations, final = self._observer.observe(self.simulator), {}
+        observations, final = self.simulator.observations, {}
         if self.autoreset_mode == AutoresetMode.SAME_STEP and (over := crashed | truncated).any():
             last = np.full(self.num_envs, None)
             for row in np.flatnonzero(over):
                 last[row] = observations[row]
             final = {"final_obs": last, "_final_obs": over, "final_info": self._info(over), "_final_info": over}
             self._restart(over)
-            observations = self._observer.observe(self.simulator)
+            observations = self.simulator.observations
         return observations, rewards, crashed, truncated, self._info(np.ones(self.num_envs, bool)) | final
 
     def render(self) -> Any:
-        return tuple(self._observer.pictures(self.simulator)) if self.render_mode else None
+        return tuple(in_channels(scenery.draw(self.simulator))) if self.render_mode else None
 
     def _restart(self, which: np.ndarray) -> None:
         self.simulator.restart(which)

@@ -52,4 +52,4 @@ class LiveTrainer(DQNTrainer):
             self._start = None
 
     def _acting_weights(self) -> list[torch.Tensor]:
-        return list(self._start.network.parameters()) if self._start else self.learner.weights["average"]
+        return self._start.network.floats() if self._start else self.learner.weights["average"]

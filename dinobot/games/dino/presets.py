@@ -12,7 +12,9 @@ OBSERVATION_ALIASES = {"pixels": "ink-16x89"}  # other names that settings and e
 class DinoSettings(Settings):
     """The learner's settings, and those of Dino's practice games."""
 
-    observation: str = setting("ink-16x89", "what the network sees, which also picks the network")
+    NETWORKS = (*Settings.NETWORKS, "strip", "atari")
+
+    observation: str = setting("ink-16x89", "what the network sees: ink-16x89, grey-84x84, state, or your function")
     retry: float = setting(0.0, "the share of practice games that go back to a moment before a crash", 0, 0.9)
     max_delay: int = setting(80, "the longest delay from picture to key in practice, in ms", 15, MAX_DELAY_MS)
 

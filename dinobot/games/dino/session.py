@@ -6,11 +6,13 @@ from typing import Any
 
 from dinobot.games.dino.chrome.display import has_screen
 from dinobot.games.dino.play import Limits, play
-from dinobot.games.dino.policies import as_policy
+from dinobot.games.dino.policies import Policy, values_of
 from dinobot.games.dino.scoreboard import PlayResult, Scoreboard
 from dinobot.games.dino.sim.env import DinoGame, SimulatedDino
+from dinobot.games.dino.sim.preprocessing import Preprocessor
 from dinobot.games.dino.sim.timing import eval_conditions, unpractised_rate
 from dinobot.games.dino.watch import can_watch, paced, sketch
+from dinobot.games.functions import is_model
 from dinobot.games.game import announce, model_name
 from dinobot.recording.recorder import CrashKeeper, Recorder
 from dinobot.runtime.console import Status, command, counted, output, say
@@ -20,16 +22,29 @@ from dinobot.runtime.interrupts import plain_interrupts
 
 
 def play_simulator(
-    player: Any, limits: Limits, record: Path | None, hz: int, seed: int | None, headless: bool
+    player: Any,
+    policy: tuple[Policy, Preprocessor],
+    limits: Limits,
+    record: Path | None,
+    hz: int,
+    seed: int | None,
+    headless: bool,
 ) -> PlayResult:
     """Play the simulator: at true speed where somebody watches it in the terminal, and otherwise flat out."""
     watching = not headless and can_watch()
-    game = SimulatedDino(eval_conditions(hz), watching or bool(record), as_policy(player)[1])
-    return _play(game, player, limits, record, seed, watching)
+    game = SimulatedDino(eval_conditions(hz), watching or bool(record), policy[1])
+    return _play(game, player, policy[0], limits, record, seed, watching)
 
 
 def play_chrome(
-    player: Any, limits: Limits, record: Path | None, browser: Path | None, headless: bool, screen: bool, human: bool
+    player: Any,
+    policy: tuple[Policy, Preprocessor],
+    limits: Limits,
+    record: Path | None,
+    browser: Path | None,
+    headless: bool,
+    screen: bool,
+    human: bool,
 ) -> PlayResult:
     """Play the real game. With `human`, a person plays and the model only watches."""
     from dinobot.games.dino.chrome.browser import Launch  # Selenium is slow to load
@@ -37,18 +52,14 @@ def play_chrome(
 
     if human and (headless or not has_screen()):
         raise DinobotError("--human needs Chrome on a screen. Run it on a desktop, without --headless.")
-    return _play(
-        ChromeDino(Launch(browser, headless), screen, human, say, as_policy(player)[1]),
-        player,
-        limits,
-        record,
-        human=human,
-    )
+    game = ChromeDino(Launch(browser, headless), screen, human, say, policy[1])
+    return _play(game, player, policy[0], limits, record, human=human)
 
 
 def _play(
     game: DinoGame,
     player: Any,
+    policy: Policy,
     limits: Limits,
     record: Path | None,
     seed: int | None = None,
@@ -57,10 +68,6 @@ def _play(
 ) -> PlayResult:
     """Play the game up to the limits, and hand each step to the scoreboard and the recorder."""
     if record:
-        if callable(player):
-            raise DinobotError(
-                "A recording holds the model that played, so a function cannot be recorded. Pass a model."
-            )
         if record.is_file():
             raise DinobotError(
                 f"{record} already exists, and a recording never overwrites a file. Choose another name."
@@ -76,16 +83,18 @@ def _play(
         with suppress(*[KeyboardInterrupt] * output.is_command), plain_interrupts(), ExitStack() as stack:
             stack.enter_context(closing(game)).open()
             facts = {"model": model_name(player), "human": human, "setup": game.setup}
+            facts |= {"observation": game.preprocessor.name, "values": values_of(player)}
+            model = player.to_bytes() if is_model(player) else b""
             consumers: list[Scoreboard | Recorder | CrashKeeper] = [board]
             if record:
-                recorder = stack.enter_context(closing(Recorder(record, facts, player.to_bytes(), is_live, warn)))
+                recorder = stack.enter_context(closing(Recorder(record, facts, model, is_live, warn)))
                 consumers.append(recorder)
             elif is_live and output.is_command:
-                consumers.append(stack.enter_context(closing(CrashKeeper(facts, player.to_bytes(), say))))
+                consumers.append(stack.enter_context(closing(CrashKeeper(facts, model, say))))
             announce(player)
             say(_describe(limits, game.setup) + (" Press Space in its window to start." if human else ""))
             status = stack.enter_context(Status(gap_s=0) if watching else Status())
-            steps = play(game, as_policy(player)[0], limits, seed)
+            steps = play(game, policy, limits, seed)
             for step in paced(steps) if watching else steps:
                 if step.crashed:
                     say(f"Game {step.game + 1} crashed at {step.score:,}.")

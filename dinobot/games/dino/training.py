@@ -10,8 +10,9 @@ from dinobot.experiment.plan import Plan
 from dinobot.experiment.rates import Rate, per_event
 from dinobot.experiment.run import Evaluator, Trainer
 from dinobot.games.dino.live_trainer import LiveTrainer
+from dinobot.games.dino.sim.own_observation import preprocessor_of
 from dinobot.games.dino.sim.practice import PRACTICE_STEPS, PracticeGames
-from dinobot.games.dino.sim.preprocessing import GREY, INK, PREPROCESSORS
+from dinobot.games.dino.sim.preprocessing import INK, STATE
 from dinobot.games.dino.sim.scoring import Totals, play_out
 from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.games.dino.sim.timing import PRACTICE, Conditions
@@ -23,15 +24,15 @@ from dinobot.runtime.errors import DinobotError
 
 MEASURE = "points per crash in practice at 30 to 360 Hz"
 CHECK_STEPS = 400  # of a game in a check
-CHECK_GAMES = {INK.name: 256, GREY.name: 32}  # full pictures and the Atari network are slow
+CHECK_GAMES, SLOW_CHECK_GAMES = 256, 32  # observations that need full pictures are slow
 CHECK_BATCHES, ENOUGH_CRASHES = 16, 200  # a final check may play so many batches of games, or until so many crashes
 
 
 def practise(
     model: Model, settings: Any, seed: int, conditions: Conditions = PRACTICE, max_steps: int = PRACTICE_STEPS
-) -> Generator[Experience, None, None]:
+) -> Generator[Experience]:
     """Yield the actor's experience from practice games, which are short, have rough timing, and retry crashes."""
-    games = PracticeGames(settings.games, conditions, max_steps, settings.retry, PREPROCESSORS[model.task.observation])
+    games = PracticeGames(settings.games, conditions, max_steps, settings.retry, preprocessor_of(model.task))
     for experience in act(games, model, settings, seed):
         games.review(experience.round.explored)
         yield experience
@@ -39,14 +40,24 @@ def practise(
 
 def practice_scores(model: Model, conditions: Conditions = PRACTICE) -> Iterator[Rate]:
     """Yield the points per crash in more and more practice games. Every model of every run gets the same ones."""
-    totals, preprocessor, rng = Totals(), PREPROCESSORS[model.task.observation], np.random.default_rng([*b"check"])
+    totals, preprocessor, rng = Totals(), preprocessor_of(model.task), np.random.default_rng([*b"check"])
     for _ in range(CHECK_BATCHES):
-        games = Simulator(CHECK_GAMES[preprocessor.name], conditions, rng, preprocessor)
+        games = Simulator(
+            CHECK_GAMES if preprocessor in (INK, STATE) else SLOW_CHECK_GAMES, conditions, rng, preprocessor
+        )
         for _ in play_out(model.act, games, totals, CHECK_STEPS):
             pass
         yield per_event(totals.points, totals.crashes)
         if totals.crashes >= ENOUGH_CRASHES:
             return
+
+
+def sample_observations(model: Model, count: int) -> np.ndarray:
+    """Return the observations of so many practice games, after a second of the model's play."""
+    games = Simulator(count, PRACTICE, np.random.default_rng(0), preprocessor_of(model.task))
+    for _ in range(20):
+        games.step(model.act(games.observations))
+    return games.observations
 
 
 def make_trainer(plan: Plan) -> tuple[Trainer, Evaluator]:
@@ -62,7 +73,7 @@ def make_trainer(plan: Plan) -> tuple[Trainer, Evaluator]:
         raise DinobotError("Chrome plays one game at a time. With --live, set games=1.")
     if settings.max_delay != PRACTICE.max_delay_ms:
         raise DinobotError("The setting max_delay has no effect with --live, where the delay is real. Leave it out.")
-    actor = partial(act_in_process, partial(plan.live, preprocessor=PREPROCESSORS[settings.observation]))
+    actor = partial(act_in_process, partial(plan.live, preprocessor=preprocessor_of(model.task).for_chrome()))
     live = LiveTrainer(model, actor, settings, plan.seed, plan.device, plan.start)
     evaluator = Evaluator("points per crash, last 20 games", live.recent_scores, settings.check_steps, "log", live=True)
     # An earlier check would rest on a game or two, and a lucky one would be hard to beat.

@@ -26,10 +26,18 @@ class Gridworld(Game):
 
         return TASKS
 
-    def model_from_bytes(self, content: bytes, name: str) -> Any:
-        from dinobot.games.gridworld.training import model_from_bytes
+    def model_from_parts(self, task: Task, arrays: Any, header: dict[str, Any]) -> Any:
+        from dinobot.games.gridworld.training import model_from_parts
 
-        return model_from_bytes(content, name)
+        return model_from_parts(task, arrays, header)
+
+    def sample_observations(self, model: Any, count: int) -> Any:
+        """Return the observations of states that are drawn at random."""
+        import numpy as np
+
+        from dinobot.games.gridworld.world import grid
+
+        return grid().observe("planes", np.random.default_rng(0).integers(len(grid().world.rows), size=count))
 
     def make_trainer(self, plan: Any) -> Any:
         from dinobot.games.gridworld.training import make_trainer

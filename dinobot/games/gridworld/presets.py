@@ -28,6 +28,8 @@ class GridworldTableSettings(TableSettings):
 class GridworldNetworkSettings(Settings):
     """The settings of a DQN in the gridworld."""
 
+    NETWORKS = (*Settings.NETWORKS, "stack-2-3")
+
     observation: str = setting("planes", "what the network sees", choices=("planes",))
     loss: str = setting("huber", "the loss", choices=("huber",))
     rewards: str = rewards_setting()

@@ -16,11 +16,13 @@ from dinobot.games.gridworld.presets import GridworldTableSettings
 from dinobot.games.gridworld.rules import ACTIONS, BOW, COLUMNS, ROWS, STEPS, Event
 from dinobot.games.gridworld.world import PLANES, grid
 from dinobot.rl.actor import act
-from dinobot.rl.model import Model, unpacked
+from dinobot.rl.encoders import Planes
+from dinobot.rl.model import Model
 from dinobot.rl.networks import Stack
 from dinobot.rl.table import QTable
 from dinobot.rl.tabular import QTableTrainer
 from dinobot.rl.task import Task
+from dinobot.rl.tensorfile import Arrays
 from dinobot.rl.trainer import DQNTrainer, find_device
 from dinobot.runtime.errors import DinobotError
 
@@ -32,6 +34,7 @@ NETWORK = Task(
     (-2000.0, 20.0),
     "stack-2-3",
     partial(Stack, convolutions=2, dense=3),
+    Planes,
 )
 TABLE = replace(NETWORK, observation="state", shape=(), network="table")
 TASKS = (TABLE, NETWORK)
@@ -45,14 +48,13 @@ def _blank_table(settings: dict[str, Any]) -> QTable:
     return QTable(TABLE, codes, values, np.zeros(values.shape, np.uint32))
 
 
-def model_from_bytes(content: bytes, name: str) -> Model | QTable:
-    """Return the table or the network in a file's content."""
-    with unpacked(content, name, TASKS) as (task, arrays, header):
-        if task is not TABLE:
-            return Model.from_parts(task, arrays, header)
-        table = _blank_table(header["origin"]["settings"])
-        table.load_rows(arrays)
-        return replace(table, origin=header["origin"])
+def model_from_parts(task: Task, arrays: Arrays, header: dict[str, Any]) -> Model | QTable:
+    """Return the table or the network that an unpacked file describes."""
+    if task.observation != TABLE.observation:
+        return Model.from_parts(task, arrays, header)
+    table = _blank_table(header["origin"]["settings"])
+    table.load_rows(arrays)
+    return replace(table, origin=header["origin"])
 
 
 def _hearts(settings: dict[str, Any], model: Model | QTable) -> list[Rate]:

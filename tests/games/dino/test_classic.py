@@ -11,7 +11,7 @@ from dinobot.games.dino.game import DINO
 from dinobot.games.dino.sim.env import SimulatedDino
 from dinobot.games.dino.sim.observation import read_shades
 from dinobot.games.dino.sim.preprocessing import GREY
-from dinobot.games.dino.sim.scenery import Scenery
+from dinobot.games.dino.sim.scenery import DARK, LIGHT, draw
 from dinobot.recording.file import Recording
 from dinobot.rl.model import Model
 
@@ -35,7 +35,7 @@ def test_a_grey_frame_shows_the_picture_alike_in_both_themes():
     game.reset(seed=0)
     observations = [game.step(0)[0] for _ in range(75)]
     np.testing.assert_equal(observations[-1][:-1], observations[-2][1:])
-    for picture in (Scenery(dark).draw(game.simulator) for dark in (False, True)):
+    for picture in (draw(game.simulator, look)[0] for look in (LIGHT, DARK)):
         frame = GREY.to_frame(picture, read_shades(picture), 0)
         assert np.abs(frame.astype(int) - observations[-1][-1])[50:].max() < 3  # below the clouds, whose shade differs
         assert (np.median(frame), frame.max()) == (0, 255)

@@ -4,18 +4,20 @@ import pytest
 
 from dinobot.games.dino.sim.env import SimulatedDino
 from dinobot.games.dino.sim.observation import Place, push, read_shades, to_frame, to_picture
-from dinobot.games.dino.sim.scenery import FAINT, Scenery
+from dinobot.games.dino.sim.own_observation import own_preprocessor
+from dinobot.games.dino.sim.scenery import DARK, FAINT, INK_ALONE, LIGHT, draw
 from dinobot.games.dino.sim.timing import Conditions
+from dinobot.runtime.code import as_part
 
 
 def third_night(model, dark):
     """Each step's picture, key and directly drawn observation, from the evening to the morning after."""
-    game, scenery, action = SimulatedDino(Conditions(head_start=True)), Scenery(dark), 0
+    game, action = SimulatedDino(Conditions(head_start=True)), 0
     observation, _ = game.reset(seed=1)
     game.simulator.games["distance"] = 2090 * 40
     game.simulator.scores[:] = 0
     for _ in range(320):
-        yield scenery.draw(game.simulator), action, observation
+        yield draw(game.simulator, DARK if dark else LIGHT)[0], action, observation
         action = int(model.act(observation[None])[0])
         observation, _, crashed, *_ = game.step(action)
         assert not crashed
@@ -56,3 +58,20 @@ def test_what_is_not_the_game_has_no_shades(picture):
 def test_frames_stack_oldest_first():
     observation = push(push(None, np.full((1, 1), 1)), np.full((1, 1), 2))
     assert observation.ravel().tolist() == [1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("look", [LIGHT, DARK])
+def test_an_own_observation_gets_the_same_ink_from_a_screen_by_day_and_night_as_from_the_simulator(shipped, look):
+    preprocessor = own_preprocessor(as_part(np.copy))
+    game, compared = SimulatedDino(Conditions(head_start=True)), 0
+    observation, _ = game.reset(seed=1)
+    game.simulator.games["distance"] = 2090 * 40
+    for _ in range(100):
+        if shades := read_shades(picture := draw(game.simulator, look)[0]):
+            seen, drawn = (
+                preprocessor.to_frame(picture, shades, 0),
+                preprocessor.from_ink(draw(game.simulator, INK_ALONE)),
+            )
+            compared += np.array_equal(seen, drawn[0]) and drawn.any()
+        observation = game.step(int(shipped.act(observation[None])[0]))[0]
+    assert compared >= 97  # at dusk there is a moment without contrast

@@ -63,7 +63,8 @@ def test_help_loads_nothing_heavy():
 
 
 def test_loading_a_model_leaves_the_slow_libraries_alone():
-    script = "import sys, dinobot.games as g; [g.find_game(name).load_model() for name in g.GAMES]; print(*sys.modules)"
+    script = "import sys, dinobot.games as g; [g.find_game(name).load_model() for name in g.GAMES if ':' not in name]"
+    script += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "torch" in loaded
     assert not {"matplotlib", "sympy", "torch._dynamo", "selenium"} & set(loaded)
@@ -74,7 +75,7 @@ def test_loading_a_model_leaves_the_slow_libraries_alone():
     [
         (["play", "--hz", 144], "--hz has no effect in Chrome"),
         (["play", "--sim", "--canvas"], "no effect with --sim"),
-        (["eval", "--model", "a", "--model", "b"], "--model is given more than once"),
+        (["play", "--model", "a", "--model", "b"], "--model is given more than once"),
     ],
 )
 def test_an_option_that_would_be_dropped_is_refused(refused, arguments, words):

@@ -44,7 +44,7 @@ class DevTools:
         self._sent += 1
         try:
             self._socket.send(json.dumps({"id": self._sent, "method": method, "params": parameters}))
-        except (OSError, websocket.WebSocketException):
+        except OSError, websocket.WebSocketException:
             self.reply(self._sent)  # what is left unread tells a closed window from a crash
         return self._sent
 
@@ -53,7 +53,7 @@ class DevTools:
         while True:
             try:
                 message = json.loads(self._socket.recv())
-            except (OSError, ValueError, websocket.WebSocketException):
+            except OSError, ValueError, websocket.WebSocketException:
                 raise BrowserCrashed from None
             if message.get("id") == number:
                 return message.get("result", {})

@@ -15,7 +15,6 @@ from dinobot.games.dino.chrome.keyboard import Keyboard
 from dinobot.games.dino.chrome.page import Page, Reading
 from dinobot.games.dino.sim.env import CRASH_REWARD, DinoGame, Info, Outcome
 from dinobot.games.dino.sim.keys import NOTHING, STEP_MS
-from dinobot.games.dino.sim.observation import push
 from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
 from dinobot.runtime.errors import DinobotError
 
@@ -41,7 +40,7 @@ class ChromeDino(DinoGame):
         notify: Callable[[str], None] = lambda message: None,
         preprocessor: Preprocessor = INK,
     ) -> None:
-        super().__init__(preprocessor)
+        super().__init__(preprocessor.for_chrome())
         self._launch, self._use_screen, self._human, self._notify = launch or Launch(), capture, human, notify
         self._session: ExitStack | None = None
         self._restarts = 0
@@ -130,8 +129,8 @@ class ChromeDino(DinoGame):
             self._due_at += late_s
         view = self.capture.look()
         self._taken_at = view.taken_at
-        self._observation: np.ndarray | None = push(
-            self._observation, self.preprocessor.to_frame(view.picture, view.shades, self._action)
+        self._observation: np.ndarray | None = self.preprocessor.after(
+            self._observation, view.picture, view.shades, self._action
         )
         self._info: Info = {
             "score": reading.score,

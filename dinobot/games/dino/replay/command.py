@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dinobot.games.dino.scoreboard import game_lines
-from dinobot.games.game import announce, check_result_file, model_name
+from dinobot.games.game import Game, announce, check_result_file, model_name
 from dinobot.recording.file import Recording
 from dinobot.recording.step import STEPS_PER_SECOND
+from dinobot.recording.video import check_name, write_video
 from dinobot.runtime.console import Status, clock, counted, say
 from dinobot.runtime.errors import DinobotError, OptionError
 from dinobot.runtime.results import Result, optional
@@ -43,7 +43,7 @@ class ReplayResult(Result):
 
 
 def replay(
-    recording: Recording, wanted: range, other: Any, html: Path | None, video: Path | None, force: bool
+    game: Game, recording: Recording, wanted: range, other: Any, html: Path | None, video: Path | None, force: bool
 ) -> ReplayResult:
     """Write the page and the video of the wanted steps, where they are asked for, and compare the other model."""
     for path, second in ((html, video), (video, html)):
@@ -56,35 +56,36 @@ def replay(
         )
     result = partial(ReplayResult, recording.games, len(recording), recording.damage, len(wanted))
     if not (html or video or other):
-        return result(partial(_serve, recording, wanted, None, []))  # so far, torch has not been needed
+        return result(partial(_serve, game, recording, wanted, None, []))  # so far, torch has not been needed
 
     from dinobot.games.dino.replay.explain import Explainer
+    from dinobot.games.dino.replay.overlay import palette
     from dinobot.games.dino.replay.page import overview, save_page
-    from dinobot.games.dino.replay.video import check_name, write_video
+    from dinobot.games.dino.replay.video import video_frames
 
     if video:
         check_name(video)
-    explainer = Explainer(recording, other)
+    explainer = Explainer(game, recording, other)
     announce(other)
     differing, largest = explainer.compare(wanted) if other else ([], None)
     if html:
         save_page(explainer, overview(explainer, wanted, other and model_name(other), differing), wanted, html)
         say(f"Wrote {html}.")
     if video:
-        with Status() as status, closing(write_video(explainer, wanted, video)) as progress:
-            for done in progress:
-                status.show(partial("Writing {}: {:.0%}".format, video, done / len(wanted)))
+        with Status() as status:
+            frames = video_frames(explainer, wanted, lambda done: status.show(lambda: f"Writing {video}: {done:.0%}"))
+            write_video(video, frames, STEPS_PER_SECOND, palette())
         say(f"Wrote {video}.")
-    serve = None if html or video else partial(_serve, recording, wanted, other, differing)
+    serve = None if html or video else partial(_serve, game, recording, wanted, other, differing)
     return result(serve, len(differing) if other else None, largest)
 
 
-def _serve(recording: Recording, wanted: range, other: Any, differing: list[int]) -> None:
+def _serve(game: Game, recording: Recording, wanted: range, other: Any, differing: list[int]) -> None:
     from dinobot.games.dino.replay.explain import Explainer
     from dinobot.games.dino.replay.page import overview
     from dinobot.games.dino.replay.server import serve
 
-    explainer = Explainer(recording, other)
+    explainer = Explainer(game, recording, other)
     serve(explainer, overview(explainer, wanted, other and model_name(other), differing))
 
 

@@ -18,7 +18,7 @@ from dinobot.runtime.files import replacing
 
 def overview(explainer: Explainer, wanted: range, other_name: str | None, differing: list[int]) -> dict[str, Any]:
     """Return what the viewer's script needs to know of the whole recording."""
-    recording, preprocessor = explainer.recording, explainer.preprocessor
+    recording, view = explainer.recording, explainer.view
     return {
         "name": recording.path.name,
         "header": recording.header,
@@ -31,12 +31,9 @@ def overview(explainer: Explainer, wanted: range, other_name: str | None, differ
         "partSteps": PART_STEPS,
         "stepMs": STEP_MS,
         "actions": ACTION_NAMES,
-        "view": {
-            "history": preprocessor.shape[0],
-            "rows": preprocessor.shape[1],
-            "columns": preprocessor.columns,
-            **preprocessor.area._asdict(),
-        },
+        "values": explainer.values,
+        "hasHeat": explainer.model is not None,
+        "view": view._asdict() | {"area": view.area, "aspect": view.aspect},
     }
 
 
@@ -46,11 +43,11 @@ def part_json(explainer: Explainer, number: int) -> str:
     data = {name: part.steps[name].tolist() for name in ("game", "score", "crashed", "acted", "action", "from_screen")}
     data |= {name: part.steps[name].astype(float).round(1).tolist() for name in ("reaction_ms", "late_ms")}
     data |= {
-        "risks": part.risks.tolist(),
+        "numbers": part.numbers.tolist(),
         "otherActions": None if part.other_actions is None else part.other_actions.tolist(),
-        "otherRisks": None if part.other_risks is None else part.other_risks.tolist(),
+        "otherNumbers": None if part.other_numbers is None else part.other_numbers.tolist(),
         "pictures": _strip(part.pictures, "jpeg", cv2.IMWRITE_JPEG_QUALITY, 85),
-        "observations": _strip(part.observations, "png"),
+        "observations": _strip(part.images, "png"),
         "heat": _strip(part.heat, "png"),
     }
     return _json(data)

@@ -4,6 +4,7 @@ const { first, last, partSteps, stepMs, view, header } = facts;
 const perSecond = 1000 / stepMs;
 const CHART_STEPS = 40; // either side of the present
 const LEAST_RISK = 1e-6;
+const isRisk = facts.values === "chances"; // else the numbers are plain values, or there are none
 
 let position = first;
 let playing = false;
@@ -67,6 +68,26 @@ function percent(risk) {
   return risk < 1e-5 ? "<0.001%" : `${Number((100 * risk).toPrecision(2))}%`;
 }
 
+function written(number) {
+  return isRisk ? percent(number) : facts.values === "none" ? "" : `${Number(number.toPrecision(4))}`;
+}
+
+// The chart's scale, from a number to its depth below the top (0 to 1), and its labelled lines.
+function axis(steps) {
+  if (isRisk) {
+    const ticks = [[1, "100%"], [1e-2, "1%"], [1e-4, "0.01%"], [1e-6, "0.0001%"]];
+    return [(risk) => Math.log(Math.max(risk, LEAST_RISK)) / Math.log(LEAST_RISK), ticks];
+  }
+  if (facts.values === "none") return [() => 0, []];
+  const numbers = steps.map(at).flatMap(([part, i]) => [...(part?.numbers[i] ?? []), ...(part?.otherNumbers?.[i] ?? [])]);
+  const [least, most] = [Math.min(...numbers), Math.max(...numbers)];
+  const power = 10 ** Math.floor(Math.log10((most - least || 1) / 3));
+  const gap = power * [1, 2, 5, 10].find((times) => 4 * times * power >= most - least);
+  const [low, count] = [Math.floor(least / gap), Math.max(Math.ceil(most / gap) - Math.floor(least / gap), 1)];
+  const ticks = Array.from({ length: count + 1 }, (_, i) => Number(((low + i) * gap).toPrecision(6)));
+  return [(value) => 1 - (value / gap - low) / count, ticks.map((tick) => [tick, `${tick}`])];
+}
+
 // One frame of a grey strip, as a stencil in a colour.
 function stencil(strip, row, fill) {
   scratch.globalCompositeOperation = "copy";
@@ -101,24 +122,25 @@ function drawPictures(part, index) {
   const glow = stencil(part.heat, index, colour("heat"));
   heat.globalAlpha = 1;
   for (let coat = 0; coat < 2; coat++) heat.drawImage(glow, 0, 0);
-  if ($("glow").checked) game.drawImage(glow, view.left, view.top, view.width, view.height);
+  if ($("glow").checked && view.area) game.drawImage(glow, ...view.area);
 }
 
 function drawChart() {
   const chart = cleared("chart");
-  const [left, right, top, bottom] = [125, 1185, 16, 320];
+  const [left, right, top, bottom] = [125, 1185, 16, $("chart").height - 80];
   const x = (step) => left + ((step - position + CHART_STEPS) / (2 * CHART_STEPS)) * (right - left);
-  const y = (risk) => top + (Math.log(Math.max(risk, LEAST_RISK)) / Math.log(LEAST_RISK)) * (bottom - top);
   const steps = Array.from({ length: 2 * CHART_STEPS + 1 }, (_, i) => position - CHART_STEPS + i);
+  const [depth, ticks] = axis(steps);
+  const y = (number) => top + depth(number) * (bottom - top);
   const fill = (name, ...box) => ((chart.fillStyle = colour(name)), chart.fillRect(...box));
   const write = (text, align, ...where) => {
     Object.assign(chart, { fillStyle: colour("soft"), textAlign: align, textBaseline: "middle", font: "23px system-ui, sans-serif" });
     chart.fillText(text, ...where);
   };
 
-  for (const [risk, label] of [[1, "100%"], [1e-2, "1%"], [1e-4, "0.01%"], [1e-6, "0.0001%"]]) {
-    fill("rule", left, y(risk) - 1, right - left, 2);
-    write(label, "right", left - 12, y(risk));
+  for (const [number, label] of ticks) {
+    fill("rule", left, y(number) - 1, right - left, 2);
+    write(label, "right", left - 12, y(number));
   }
   write("key", "right", left - 12, bottom + 28);
   for (const [offset, label, align] of [[-CHART_STEPS, "2 s before", "left"], [0, "now", "center"], [CHART_STEPS, "2 s after", "right"]]) {
@@ -132,7 +154,7 @@ function drawChart() {
   }
   fill("text", x(position) - 1, top, 2, bottom + 30);
 
-  for (const [field, dashes] of [["risks", []], ["otherRisks", [4, 8]]]) {
+  for (const [field, dashes] of ticks.length ? [["numbers", []], ["otherNumbers", [4, 8]]] : []) {
     facts.actions.forEach((name, action) => {
       chart.beginPath();
       let game = null;
@@ -168,12 +190,12 @@ function draw() {
   $("timing").textContent = timing.join(" · ");
   [...$("keys").children].forEach((key, action) => {
     key.classList.toggle("held", part.acted[i] && action === part.action[i]);
-    key.lastChild.textContent = percent(part.risks[i][action]);
+    key.lastChild.textContent = written(part.numbers[i][action]);
   });
   if (facts.other) {
     const choice = part.otherActions[i];
     const verdict = choice === part.action[i] || !part.acted[i] ? "agrees" : `would ${choice ? facts.actions[choice] : "do nothing"}`;
-    $("otherwise").textContent = `Dotted: ${facts.other}, which ${verdict} here.`;
+    $("otherwise").textContent = `${part.otherNumbers ? "Dotted" : "Compared with"}: ${facts.other}, which ${verdict} here.`;
   }
   drawPictures(part, i);
   drawChart();
@@ -271,13 +293,23 @@ $("about").textContent = [
   setup.screen && `${setup.screen} at ${Math.round(100 * setup.scale)}%`,
   `${facts.games.length} game${facts.games.length === 1 ? "" : "s"}, best ${best.toLocaleString("en")}`,
 ].filter(Boolean).join(" · ");
-$("otherwise").textContent = header.human ? "The chances are those of the model, had it taken over." : "The bot does nothing unless a key looks clearly safer.";
+const [heading, remark] = {
+  chances: ["Keys, and the chance of crashing soon", "The bot does nothing unless a key looks clearly safer."],
+  values: ["Keys, and their values", "A value is the discounted sum of rewards that the network expects after that key."],
+  none: ["Keys", "A function gives actions, and no values."],
+}[facts.values];
+$("chart-heading").textContent = $("chart").ariaLabel = heading;
+$("otherwise").textContent = header.human && facts.values !== "none" ? "The numbers are those of the model, had it taken over." : remark;
+if (facts.values === "none") $("chart").height = 100;
+if (view.history === 1) $("frames").textContent = view.area ? "The whole picture." : "One cell for each number; a larger one is stronger.";
+for (const part of document.querySelectorAll(".of-heat")) part.hidden = !facts.hasHeat;
+$("glow").parentNode.hidden = !(facts.hasHeat && view.area);
 $("differing").textContent = `▮ ${facts.differing.length.toLocaleString("en")} steps differ`;
 $("differing").hidden = $("difference-key").hidden = !facts.other;
 Object.assign($("seek"), { min: first, max: last });
 for (const id of ["seen", "heat"]) {
   Object.assign($(id), { width: view.columns, height: view.rows });
-  $(id).style.aspectRatio = view.width / view.height;
+  $(id).style.aspectRatio = view.aspect;
 }
 facts.actions.forEach((name, action) => {
   const key = element("div", { className: "key" }, element("b", {}, ["", "↑ ", "↓ "][action] + name), element("span", {}));

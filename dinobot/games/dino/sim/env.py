@@ -5,6 +5,7 @@ import math
 import gymnasium as gym
 import numpy as np
 
+from dinobot.games.dino.sim import scenery
 from dinobot.games.dino.sim.keys import ACTION_NAMES, DUCK, JUMP, NOTHING, STEP_MS
 from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
 from dinobot.games.dino.sim.simulator import Simulator
@@ -13,6 +14,14 @@ from dinobot.rl.vector import BatchedEnv, Info, VectorStep
 
 Outcome = tuple[np.ndarray, float, bool, bool, Info]
 CRASH_REWARD = -1.0
+
+
+def _space(preprocessor: Preprocessor) -> gym.spaces.Box:
+    """Return the space of a preprocessor's observations."""
+    if preprocessor.dtype == "uint8":
+        return gym.spaces.Box(0, 255, preprocessor.shape, np.uint8)
+    bound = math.inf if preprocessor.from_ink else 1
+    return gym.spaces.Box(-bound, bound, preprocessor.shape, np.float32)
 
 
 class DinoGame(gym.Env):
@@ -28,7 +37,7 @@ class DinoGame(gym.Env):
 
     def __init__(self, preprocessor: Preprocessor) -> None:
         self.preprocessor = preprocessor
-        self.observation_space = gym.spaces.Box(0, 255, preprocessor.shape, np.uint8)
+        self.observation_space = _space(preprocessor)
         self.action_space = gym.spaces.Discrete(len(ACTION_NAMES))
         self.setup: Info = {}  # what it is played on
         self.stop_at_s = math.inf  # a game that waits for its user gives up at this time of `clock_s`
@@ -71,7 +80,7 @@ class SimulatedDino(DinoGame):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
-        self.simulator = Simulator(1, self._conditions, self.np_random, self.preprocessor, self._pictures)
+        self.simulator = Simulator(1, self._conditions, self.np_random, self.preprocessor)
         return self.simulator.observations[0], self._info()
 
     def press(self, action: int) -> float:
@@ -87,14 +96,14 @@ class SimulatedDino(DinoGame):
     def _info(self) -> Info:
         steps = int(self.simulator.clocks["steps"][0])
         info: Info = {"score": int(self.simulator.scores[0]), "time_s": steps * STEP_MS / 1000}
-        return info | {"picture": self.simulator.pictures[0]} if self._pictures else info
+        return info | {"picture": scenery.draw(self.simulator)[0]} if self._pictures else info
 
 
 class SimulatedDinos(BatchedEnv):
     """Many simulated games, each truncated after `max_steps`."""
 
     def __init__(self, count: int, conditions: Conditions, max_steps: float, preprocessor: Preprocessor = INK) -> None:
-        super().__init__(count, gym.spaces.Box(0, 255, preprocessor.shape, np.uint8), len(ACTION_NAMES))
+        super().__init__(count, _space(preprocessor), len(ACTION_NAMES))
         self._conditions, self._max_steps, self._preprocessor = conditions, max_steps, preprocessor
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:

@@ -39,7 +39,7 @@ class Totals:
         """Of game time."""
         return self.steps * STEP_MS / 1000
 
-    def take_over(self, other: "Totals") -> None:
+    def take_over(self, other: Totals) -> None:
         """Move the other's counts into these."""
         for name, count in vars(other).items():
             setattr(self, name, getattr(self, name) + count)

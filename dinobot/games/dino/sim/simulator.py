@@ -1,22 +1,23 @@
 """Many Dino games at once, each drawing its observation directly."""
 
 import copy
-from itertools import compress
 
 import numpy as np
 from numba import uint64 as unsigned  # such an index needs no test for being negative
 from numpy.random import Generator
 
-from dinobot.games.dino.sim import rules, timing
+from dinobot.games.dino.sim import rules, scenery, timing
 from dinobot.games.dino.sim.figures import FIGURES, SHEET_HEIGHT, SHEET_WIDTH, dino_figure, obstacle_figure
 from dinobot.games.dino.sim.keys import NOTHING
-from dinobot.games.dino.sim.observation import CELL, COLUMNS, HISTORY, KEY_COLUMNS, LEFT, ROWS, TOP, push, to_cells
-from dinobot.games.dino.sim.preprocessing import INK, Preprocessor
-from dinobot.games.dino.sim.scenery import Scenery
+from dinobot.games.dino.sim.observation import CELL, COLUMNS, HISTORY, KEY_COLUMNS, LEFT, ROWS, TOP, Shades, to_cells
+from dinobot.games.dino.sim.preprocessing import INK, STATE, Preprocessor, in_channels
+from dinobot.games.dino.sim.state import states
 from dinobot.games.dino.sim.timing import Conditions
 from dinobot.runtime.compiled import Record, lean_jit
 
 State = tuple[np.ndarray, np.ndarray, np.ndarray]  # a batch's games, obstacles and clocks
+PICTURES_AT_ONCE = 8  # so few stay in the processor's cache
+DAY = Shades(scenery.PAPER, scenery.INK)
 
 
 def _stamps() -> tuple[np.ndarray, np.ndarray]:
@@ -36,20 +37,16 @@ STAMPS, STAMP_COLUMNS = _stamps()
 class Simulator:
     """A batch of games. Each has its own random state, so its course does not depend on the others.
 
-    Ink frames are stamped directly. Any other preprocessor needs full pictures, which are hundreds of times slower to
-    draw. Where they are drawn, `pictures` holds the latest of each game.
+    Ink frames are stamped directly. The other observations but `state` are made from full pictures, which is slower.
     """
 
-    def __init__(
-        self, count: int, conditions: Conditions, rng: Generator, preprocessor: Preprocessor = INK, draw: bool = False
-    ) -> None:
-        self.conditions, self.preprocessor, self._draws = conditions, preprocessor, draw or preprocessor != INK
+    def __init__(self, count: int, conditions: Conditions, rng: Generator, preprocessor: Preprocessor = INK) -> None:
+        self.conditions, self.preprocessor = conditions, preprocessor
         self.games = np.zeros(count, rules.GAME)
         self.obstacles = np.zeros((count, rules.MAX_OBSTACLES), rules.OBSTACLE)
         self.clocks = np.zeros(count, timing.CLOCK)
         self.games["random"], self.clocks["random"] = rng.integers(2**64, size=(count, 2), dtype=np.uint64).T
-        self.observations = np.zeros((count, *preprocessor.shape), np.uint8)
-        self._sceneries = [Scenery() for _ in range(count * self._draws)]
+        self.observations = np.zeros((count, *preprocessor.shape), preprocessor.dtype)
         self.step(np.zeros(count, np.int64), restart=np.ones(count, bool))
 
     def step(self, actions: np.ndarray, restart: np.ndarray | None = None, first: np.ndarray | None = None) -> None:
@@ -59,16 +56,33 @@ class Simulator:
         """
         restart = np.zeros(len(self.games), bool) if restart is None else restart
         first = restart if first is None else first
-        before, self.observations = self.observations, np.empty_like(self.observations)
         self.scores = np.empty(len(self.games), np.int64)
         state = self.games, self.obstacles, self.clocks
         advance(state, self.conditions, actions, restart, self.scores)
-        self.pictures = [scenery.draw(self, index) for index, scenery in enumerate(self._sceneries)]
+        before = self.observations
         if self.preprocessor == INK:
-            return _observe(state, actions, first, before, self.observations)
-        for index, (scenery, picture, is_new) in enumerate(zip(self._sceneries, self.pictures, first, strict=True)):
-            frame = self.preprocessor.to_frame(picture, scenery.shades(picture), NOTHING if is_new else actions[index])
-            self.observations[index] = push(None if is_new else before[index], frame)
+            self.observations = np.empty_like(before)
+            _observe(state, actions, first, before, self.observations)
+        elif self.preprocessor == STATE:
+            self.observations = states(self.games, self.obstacles)
+        elif not self.preprocessor.stacked:
+            self.observations = in_channels(scenery.draw(self), self.preprocessor.shape[-1])
+        else:
+            frames = self._frames()[:, None]
+            self.observations = np.concatenate([before[:, 1:], frames], axis=1)
+            self.observations[first] = frames[first]
+
+    def _frames(self) -> np.ndarray:
+        """Return each game's newest frame, made from its picture. These frames look the same by day and by night."""
+        from_ink, to_frame = self.preprocessor.from_ink, self.preprocessor.to_frame
+        frames = np.empty((len(self.games), *self.preprocessor.shape[1:]), self.preprocessor.dtype)
+        for start in range(0, len(frames), PICTURES_AT_ONCE):
+            rows = slice(start, start + PICTURES_AT_ONCE)
+            if from_ink:
+                frames[rows] = from_ink(scenery.draw(self, scenery.INK_ALONE, rows))
+            elif to_frame:
+                frames[rows] = [to_frame(each, DAY, NOTHING) for each in scenery.draw(self, scenery.ALWAYS_DAY, rows)]
+        return frames
 
     def restart(self, which: np.ndarray) -> None:
         """Begin the marked games anew, and leave the others as they are."""
@@ -88,7 +102,6 @@ class Simulator:
         """Drop the other games from the batch."""
         self.games, self.obstacles, self.clocks = self.games[wanted], self.obstacles[wanted], self.clocks[wanted]
         self.observations, self.scores = self.observations[wanted], self.scores[wanted]
-        self._sceneries = list(compress(self._sceneries, wanted))
 
     @property
     def crashed(self) -> np.ndarray:

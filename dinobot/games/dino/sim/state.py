@@ -3,24 +3,19 @@
 import numpy as np
 
 from dinobot.games.dino.sim.rules import GROUND_Y, HEIGHT, KIND_HEIGHT, TOP_SPEED, WIDTH
-from dinobot.games.dino.sim.simulator import Simulator
 from dinobot.runtime.compiled import jit
 
 DINO_SIZE, OBSTACLE_SIZE, OBSTACLES = 5, 4, 3
 STATE_SIZE = DINO_SIZE + OBSTACLES * OBSTACLE_SIZE
 
 
-def states(simulator: Simulator) -> np.ndarray:
+@jit
+def states(games: np.ndarray, obstacles: np.ndarray) -> np.ndarray:
     """Return each game as 17 numbers from -1 to 1.
 
     They are the speed, height, upward speed, ducking and dropping, and then the distance, width, top and bottom of the
     next three obstacles. An obstacle that is not there is at distance 1.
     """
-    return _states(simulator.games, simulator.obstacles)
-
-
-@jit
-def _states(games: np.ndarray, obstacles: np.ndarray) -> np.ndarray:
     found = np.zeros((len(games), STATE_SIZE), np.float32)
     for index in range(len(games)):
         game, state = games[index], found[index]

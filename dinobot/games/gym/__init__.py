@@ -1,0 +1,1 @@
+"""Anybody's Gymnasium environment, with discrete actions and a vector, a picture or a discrete observation."""
