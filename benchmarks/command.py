@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from typing import Any
 
@@ -18,3 +19,11 @@ def dinobot(*arguments: object) -> dict[str, Any]:
     if not output:
         sys.exit(f"dinobot {arguments[0]} failed with status {os.waitstatus_to_exitcode(status)}.")
     return json.loads(output) | {"wall_s": round(time.perf_counter() - began_at, 2), "peak_mb": usage.ru_maxrss // 1024}
+
+
+def steps_a_second(run: str) -> float:
+    """Train for a moment so that all is compiled, and then time eight seconds."""
+    for seconds in (1, 8):
+        with tempfile.TemporaryDirectory() as folder:
+            result = dinobot("train", *run.split(), "--minutes", seconds / 60, "--out", folder)
+    return result["steps"] / result["seconds"]

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import shutil
 import statistics
 import subprocess
 import sys
@@ -49,6 +50,20 @@ COMMANDS = {
     "sweep treacherous-turn --seeds N": 3,
     "sweep treacherous-turn --seeds N --ray local": 3,
 }
+EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "mine.py"
+# The same for the ways to bring one's own. `class-N` is a folder of N models.
+OWN_COMMANDS = {
+    "train --code mine.py --set network=tiny --steps N": 30_000,
+    "train --code mine.py --set reward=alive --steps N": 30_000,
+    "train --code mine.py --set observation=coarse --steps N": 30_000,
+    "train --set observation=state --steps N": 30_000,
+    "train gym:CartPole-v1 --steps N --out pole-N": 5000,
+    "eval gym:CartPole-v1 --model pole-50000 --games N": 100,
+    "play gym:CartPole-v1 --model pole-50000 --games N --video pole-N.mp4": 1,
+    "eval --code mine.py --policy jumpy --observation state --points N": 100_000,
+    "eval --model class-N --points 10000": 3,
+    "export --out dino.onnx": 0,
+}
 
 
 def write_games(game: str, lines: int) -> None:
@@ -86,7 +101,20 @@ def start_up() -> None:
 def commands() -> None:
     for game, lines in (("othello", 10), *((game, lines) for game in BOARDS for lines in (10_000, 100_000))):
         write_games(game, lines)
-    for line, size in COMMANDS.items():
+    time_commands(COMMANDS)
+
+
+def own_commands() -> None:
+    shutil.copy(EXAMPLE, "mine.py")
+    for count in (3, 30):
+        Path(f"class-{count}").mkdir()
+        for number in range(count):
+            shutil.copy(dinobot.load_model().file, f"class-{count}/{number}.safetensors")
+    time_commands(OWN_COMMANDS)
+
+
+def time_commands(lines: dict[str, int]) -> None:
+    for line, size in lines.items():
         results = [command.dinobot(*line.replace("N", str(n)).split()) for n in sorted({size, 10 * size})]
         row(f"`{line}`", f"{size:,}", *(f"{each['wall_s']:.1f} s" for each in results), f"{results[-1]['peak_mb']} MB")
 
@@ -146,7 +174,7 @@ def functions() -> None:
         row(name, f"{size:,}", *(f"{seconds(call, n):.2f} s" for n in (size, 10 * size)))
 
 
-PARTS = {part.__name__: part for part in (start_up, commands, functions, environments)}
+PARTS = {part.__name__: part for part in (start_up, commands, own_commands, functions, environments)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -3,24 +3,13 @@
 The libraries are told to leave the newer instructions alone, so this needs a CPU that has AVX-512.
 """
 
-import tempfile
-
-from benchmarks.command import dinobot
+from benchmarks.command import steps_a_second
 from dinobot.runtime.processes import environment
 
 AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 AVX2 |= {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
 RUNS = ["dino", "dino --preset classic", "connect4", "connect4 --preset classic", "othello", "othello --preset classic"]
 RUNS += ["treacherous-turn", "treacherous-turn --preset network"]
-
-
-def steps_a_second(run: str) -> float:
-    """Train for a moment so that all is compiled, and then time eight seconds."""
-    for seconds in (1, 8):
-        with tempfile.TemporaryDirectory() as folder:
-            result = dinobot("train", *run.split(), "--minutes", seconds / 60, "--out", folder)
-    return result["steps"] / result["seconds"]
-
 
 for run in RUNS:
     here = steps_a_second(run)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from dinobot.rl import tensorfile
 from dinobot.rl.networks import QNetwork
@@ -115,12 +116,20 @@ class Model:
             except RuntimeError:
                 raise part.fault("makes other layers than the model has. Give the code that trained it.") from None
         else:
-            with torch.device("meta"):  # nothing is allocated on the header's word
+            with torch.device("meta"), _NoFirstWeights():  # nothing is allocated on the header's word
                 network = QNetwork(task, header["width"], header["dueling"])
             network.load_state_dict({name: each.float() for name, each in weights.items()}, assign=True)
         if header["loss"] != "huber" and not task.value_range:
             raise ValueError("Logits mean nothing without a range of values.")
         return cls(task, network, header["width"], header["loss"], float(header["margin"]), header["origin"])
+
+
+class _NoFirstWeights(TorchFunctionMode):
+    """Skips drawing the first weights of layers. Even on the meta device, that loads libraries which take a second."""
+
+    def __torch_function__(self, function: Any, _: Any, arguments: Any = (), options: Any = None) -> Any:
+        is_drawing = getattr(function, "__module__", "") == "torch.nn.init"
+        return None if is_drawing else function(*arguments, **options or {})
 
 
 def _new_network(task: Task, settings: Settings) -> QNetwork:

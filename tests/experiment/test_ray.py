@@ -76,3 +76,14 @@ def test_a_kill_leaves_none_of_our_rays_processes_or_folders():
         (folder,) = {Path(word.partition("=")[2]) for word in words if word.startswith("--temp_dir=")}
         wait_for(lambda: list(folder.glob("*/settings.json")), 60)  # a run's scratch folder
     wait_for(lambda: not alive(family) and not folder.exists(), 10)
+
+
+def test_a_users_parts_reach_rays_workers_without_their_file(cli):
+    Path("mine").mkdir()
+    Path("mine/layers.py").write_text("from torch import nn\nclass One(nn.Linear): pass", "utf-8")
+    Path("mine/net.py").write_text("import layers\ndef one(shape, actions): return layers.One(17, actions)", "utf-8")
+    given = "--code", "mine/net.py", "--ray", "local", "--json"
+    swept = json.loads(
+        cli("sweep", "--set=network=one", "--set=observation=state", "--steps", 9000, "--seeds", 1, *given)[1]
+    )
+    assert json.loads(cli("eval", "--model", swept["runs"][0]["model"], "--points", 100, *given)[1])["points"] >= 100

@@ -7,10 +7,13 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+import dinobot
+from dinobot.experiment.plan import Plan
 from dinobot.games.dino.chrome.browser import Launch, open_browser
 from dinobot.games.dino.game import DINO
 from dinobot.games.dino.sim.keys import ACTION_NAMES
 from dinobot.recording.file import Recording
+from dinobot.runtime.code import Code
 from tests.processes import read_until, started, wait_for
 
 pytestmark = pytest.mark.browser
@@ -97,3 +100,23 @@ def test_a_saved_page_plays_its_stretch_at_true_speed_and_keeps_names_as_text(cl
         )
         backgrounds.add(driver.execute_script("return getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
+
+
+def test_an_own_rewards_values_are_shown_as_they_are_and_a_function_has_none(driver):
+    def plenty(step):
+        return 100 + step.reward
+
+    game = DINO.with_code(Code.of(plenty))
+    model = Plan(game, game.preset("default").changed({"reward": "plenty"})).first_model()
+    model.network.head.bias.data += 40
+    for name, player in (("values", model), ("none", lambda frames: 2)):
+        dinobot.play(player, sim=True, max_score=5, record=name)
+        dinobot.replay(name, html=f"{name}.html")
+        driver.get(Path(f"{name}.html").absolute().as_uri())
+        wait_for(lambda: shown(driver) == 0)
+        numbers = [key.text for key in driver.find_elements("css selector", ".key span")]
+        assert "chance" not in driver.find_element("tag name", "main").text
+        if name == "values":
+            assert list(map(float, numbers)) == pytest.approx(next(iter(Recording(name))).values, abs=0.01)
+        else:
+            assert (numbers, driver.find_element("id", "heat").is_displayed()) == ([""] * 3, False)

@@ -50,7 +50,7 @@ def test_letter_case_tells_a_class_from_its_function():
         ("mine.py", "\nimport no_such_thing", "utf-8", "mine.py, line 2 (`import no_such_thing`)"),
         ("mine.py", "import dinobot\ndinobot.train()", "utf-8", "__main__"),
         ("mine.py", "x = 1", "utf-16", "UTF-8"),
-        ("mine.py", "x = 'é'", "cp1252", "utf-8"),
+        ("mine.py", "x = 'é'", "cp1252", "UTF-8"),
         ("mine.ipynb", "{}", "utf-8", "notebook"),
     ],
 )

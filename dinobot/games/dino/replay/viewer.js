@@ -303,6 +303,7 @@ $("otherwise").textContent = header.human && facts.values !== "none" ? "The numb
 if (facts.values === "none") $("chart").height = 100;
 if (view.history === 1) $("frames").textContent = view.area ? "The whole picture." : "One cell for each number; a larger one is stronger.";
 for (const part of document.querySelectorAll(".of-heat")) part.hidden = !facts.hasHeat;
+$("close-calls").hidden = !isRisk;
 $("glow").parentNode.hidden = !(facts.hasHeat && view.area);
 $("differing").textContent = `▮ ${facts.differing.length.toLocaleString("en")} steps differ`;
 $("differing").hidden = $("difference-key").hidden = !facts.other;
