@@ -20,7 +20,7 @@ from dinobot.games.game import Game, TrainingOptions, announce, check_result_fil
 from dinobot.rl.settings import by_name, read_config, split_assignments
 from dinobot.runtime.code import being_loaded
 from dinobot.runtime.errors import DinobotError, need_extra, plain_errors
-from dinobot.runtime.files import check_output, write_whole
+from dinobot.runtime.files import write_whole
 from dinobot.runtime.interrupts import plain_interrupts
 from dinobot.runtime.options import (
     MAX_MINUTES,
@@ -220,7 +220,7 @@ def evaluate(
         with torch_threads(1):
             return _call(game, "evaluate", player or game.load_model(), _seed(seed), threads, **options)
 
-    from dinobot.games.ranking import rank
+    from dinobot.games.ranking import check_outputs, rank
 
     game, player = find_player(player, None, code, policy)
     if player or not paths:
@@ -229,11 +229,7 @@ def evaluate(
         raise DinobotError(f"Models of {game.name} have no score to be ranked by. Evaluate them one by one.")
     refuse_options("in a ranking", ray=options.get("ray"), observation=options.get("observation"))
     options, models = _checked_options(game, "evaluate", options), find_models(paths)
-    if plot and plot.suffix.lower() != ".png":
-        raise DinobotError(f"The plot is a PNG picture. End {plot} in .png.")
-    for path, other in ((csv, plot), (plot, csv)):
-        if path:
-            check_output(path, force, [other, *map(game.model_path, models), *game.code.files])
+    check_outputs(game, models, csv, plot, force)
     result = rank(game, models, code_beside, _seed(seed), threads, limit or RANKING_MINUTES, options)
     for path, content in ((csv, result.to_csv), (plot, result.png)):
         if path:

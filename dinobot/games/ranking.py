@@ -14,9 +14,19 @@ from dinobot.games.tasks import MissingCode
 from dinobot.runtime.code import Code
 from dinobot.runtime.console import Status, counted
 from dinobot.runtime.errors import DinobotError, DinobotWarning
+from dinobot.runtime.files import check_output
 from dinobot.runtime.options import spell
 from dinobot.runtime.parts import blaming
 from dinobot.runtime.threads import torch_threads
+
+
+def check_outputs(game: Game, models: Sequence[Path], csv: Path | None, plot: Path | None, force: bool) -> None:
+    """Refuse, before any game is played, a CSV or a plot that may not be written."""
+    if plot and plot.suffix.lower() != ".png":
+        raise DinobotError(f"The plot is a PNG picture. End {plot} in .png.")
+    for path, other in ((csv, plot), (plot, csv)):
+        if path:
+            check_output(path, force, [other, *map(game.model_path, models), *game.code.files])
 
 
 def rank(
@@ -48,12 +58,16 @@ def _evaluate(game: Game, path: Path, beside: bool, seed: int, options: Mapping[
     """Load one model and evaluate it. Its warnings go into its row."""
     assert game.ranking
     with torch_threads(1), blaming("It"), warnings.catch_warnings(record=True, action="always") as caught:
-        try:
-            model = (game.with_code(Code()) if beside else game).load_model(path)
-        except MissingCode as error:
-            if not beside:
-                raise DinobotError(f"{error} Or pass --code-beside, to run each model's own file.") from None
-            model = game.with_code(Code.of(code_beside(path))).load_model(path)
-        report = game.evaluate(model, seed, 1, **options)
+        report = game.evaluate(_load(game, path, beside), seed, 1, **options)
     notes = " ".join(str(each.message) for each in caught if each.category is DinobotWarning)
     return Entry(str(path), game.ranking.read(report), dict(report), notes)
+
+
+def _load(game: Game, path: Path, beside: bool) -> Any:
+    """Return a model. The code beside it is run only if it needs code, and comes before any that is given for all."""
+    try:
+        return (game.with_code(Code()) if beside else game).load_model(path)
+    except MissingCode as error:
+        if not beside:
+            raise DinobotError(f"{error} Or pass --code-beside, to run each model's own file.") from None
+    return game.with_code(Code.of(code_beside(path)).over(game.code)).load_model(path)

@@ -44,6 +44,10 @@ class Code:
         distinct = {(part.name, id(part.function)): part for part in (*parts, *self.parts)}
         return Code(tuple(distinct.values()), self.files)
 
+    def over(self, other: Code) -> Code:
+        """Return this code, and of the other only the parts whose names are free."""
+        return self.adding(part for part in other.parts if not any(part.name == own.name for own in self.parts))
+
     def find(self, name: str) -> Part | None:
         """Return the part with this name. Letter case matters only where it tells two parts apart."""
         exact = [part for part in self.parts if part.name == name]

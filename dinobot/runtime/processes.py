@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from types import ModuleType
 from typing import Any
 
 # Popen arguments that put a child out of reach of the terminal's Ctrl-C, so that we can shut things down in order.
@@ -25,7 +26,12 @@ class Child:
     def __init__(self, function: Callable[..., None], *arguments: Any) -> None:
         theirs, self._pipe = SPAWN.Pipe(duplex=False)
         self.process = SPAWN.Process(target=_run, args=(theirs, function, arguments), daemon=True)
-        self.process.start()
+        # A spawned process would run the user's script again, to find its functions. Ours are sent along whole.
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            self.process.start()
+        finally:
+            sys.modules["__main__"] = script
         theirs.close()
 
     def stop(self) -> None:

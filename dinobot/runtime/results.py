@@ -41,6 +41,10 @@ class Result(dict[str, Any]):
         """Return the PNG that a notebook shows under the text, if the result has one."""
         return None
 
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        """Let IPython show the text, where it would show a dictionary."""
+        printer.text(str(self))
+
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         return bundle(str(self), self.png())
 

@@ -2,6 +2,8 @@ import csv
 import dataclasses
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -116,3 +118,14 @@ def test_names_stay_text_and_equal_scores_share_a_rank():
 def test_a_mistake_in_the_command_is_refused_at_once(refused, words, wanted):
     touch("a", "b", "empty/notes")
     assert wanted in refused(*words.split())
+
+
+@pytest.mark.lengthy
+def test_a_plain_script_is_not_run_again_by_the_workers():
+    Path("script.py").write_text(
+        "import dinobot\nopen('ran', 'a').write('once')\nfile = dinobot.load_model('connect4').file\n"
+        "print(dinobot.evaluate('connect4', model=[file], games=2).models[0]['wins'])",
+        "utf-8",
+    )
+    assert subprocess.check_output([sys.executable, "script.py"], text=True).strip() == "2"
+    assert Path("ran").read_text("utf-8") == "once"

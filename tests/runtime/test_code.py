@@ -58,6 +58,14 @@ def test_a_file_that_cannot_be_run_gets_one_line(refused, name, text, encoding, 
     assert words in refused("eval", "--code", written(name, text, encoding))
 
 
+def test_a_students_function_comes_before_the_teachers():
+    student, teacher = (
+        Code.of(written(f"{name}.py", f"def one(): return '{name}'\ndef {name}(): pass")) for name in "st"
+    )
+    assert student.over(teacher).find("one")() == "s"
+    assert student.over(teacher).find("t")
+
+
 def test_what_the_code_prints_stays_out_of_the_json(cli):
     written("mine.py", "print('hello')\ndef idle(frames): return 0")
     _, output, errors = cli("eval", "--code", "mine.py", "--policy", "idle", "--points", 1, "--json")
