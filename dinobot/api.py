@@ -39,6 +39,7 @@ from dinobot.runtime.threads import torch_threads
 
 if TYPE_CHECKING:
     from dinobot.recording.file import Recording
+    from dinobot.rl.task import Task
 
 LIVE_BUDGET, RANKING_MINUTES = Budget(minutes=10), 10
 # The method of a game that takes its own options for each function.
@@ -133,14 +134,12 @@ def train(
     chosen, start = choose_settings(entry, preset, given, out, bool(own.live), start)
     if tensorboard:
         need_extra("tensorboard", spell("tensorboard"))
-    next_command = [
-        "play" if hasattr(entry, "play") else "eval",
-        *({game.strip()} if entry.name != DEFAULT_GAME else ()),
-    ]
-    next_command += [word for file in entry.code.files for word in ("--code", str(file))]
-    with open_run(Plan(entry, chosen, _seed(seed), start, own.live, device, threads), out) as run:
+    plan = Plan(entry, chosen, _seed(seed), start, own.live, device, threads)
+    with open_run(plan, out) as run:
         announce(start)
-        return train_run(run, _budget(entry, minutes, steps, own), tensorboard, callback, next_command)
+        return train_run(
+            run, _budget(entry, minutes, steps, own), tensorboard, callback, _next_command(entry, game, plan.task)
+        )
 
 
 @capability
@@ -384,6 +383,13 @@ def _find_model(player: Any, model: Path | None, code: Any) -> tuple[Game, Any]:
     if player and not is_model(player):
         raise DinobotError("A function has no network or values to look at. Give a model.")
     return game, player
+
+
+def _next_command(game: Game, typed: str, task: Task) -> list[object]:
+    """Return the command that tries out a new model. Functions from Python have to be put into a file for it."""
+    files = game.code.files or ["YOUR_PARTS.py"] * bool(task.own.keys() - {"reward"})
+    words = ["play" if hasattr(game, "play") else "eval", *[typed.strip()] * (game.name != DEFAULT_GAME)]
+    return [*words, *game.play_words(task), *(word for file in files for word in ("--code", file))]
 
 
 def _as_list(values: Any) -> list[Any]:

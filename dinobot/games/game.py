@@ -77,6 +77,10 @@ class Game(Protocol):
         """Take the game's own options for `sweep`."""
         return TrainingOptions()
 
+    def play_words(self, task: Task) -> list[str]:
+        """Return the options with which `play` best shows a new model."""
+        return []
+
     def with_code(self, code: Code) -> Self:
         """Return this game, with the user's functions to choose parts from."""
         game = copy.copy(self)

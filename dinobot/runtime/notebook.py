@@ -16,8 +16,8 @@ def bundle(text: str, png: bytes | None = None) -> dict[str, Any]:
     """Return text, and perhaps a picture under it, in the forms from which a notebook chooses."""
     if not png:
         return {"text/plain": text}
-    picture = base64.b64encode(png).decode()
-    page = f'<pre>{html.escape(text)}</pre><img alt="the plot" src="data:image/png;base64,{picture}">'
+    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    page = f'<pre>{html.escape(text)}</pre><img alt="the plot" style="max-width: 100%" src="{source}">'
     return {"text/plain": text, "text/html": page}
 
 

@@ -48,6 +48,9 @@ class Dino(Game):
 
         return bodies(preprocessor_of(task))
 
+    def play_words(self, task: Task) -> list[str]:
+        return ["--sim"] * (task.observation == "state")
+
     def task_for_own(self, observation: Part) -> Task:
         from dinobot.games.dino.networks import make_task
         from dinobot.games.dino.sim.own_observation import own_preprocessor

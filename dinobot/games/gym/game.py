@@ -50,6 +50,9 @@ class GymGame(Game):
             raise DinobotError(f"No model is shipped for {self.name}. Make one with `{train}`, and pass it as --model.")
         return super().model_path(given)
 
+    def play_words(self, task: Task) -> list[str]:
+        return ["--video", "game.mp4"]
+
     def make_trainer(self, plan: Any) -> Any:
         from dinobot.games.gym.training import make_trainer
 
