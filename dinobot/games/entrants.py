@@ -7,6 +7,7 @@ from dinobot.experiment.folder import CHECKPOINT, EARLIER, MODEL
 from dinobot.runtime.errors import DinobotError
 
 MAX_MODELS = 1000
+FOREIGN = (".ckpt", ".onnx", ".pkl", ".pt", ".pth", ".zip")
 
 
 def holds_several(path: Path) -> bool:
@@ -20,11 +21,12 @@ def find_models(paths: Sequence[Path]) -> list[Path]:
     """Return the given models, with each folder of models replaced by those that it holds."""
     found = []
     for path in paths:
-        if not path.exists():
-            raise DinobotError(f"There is no model at {path}. Pass a model file, a run folder, or a folder of those.")
-        if not (models := list(_models_in(path)) if holds_several(path) else [path]):
+        if not holds_several(path):
+            found.append(path)
+        elif models := list(_models_in(path)):
+            found += sorted([*models, *_misses_in(path, models)])
+        else:
             raise DinobotError(f"There is no model in {path}. Pass a folder with .safetensors files or runs in it.")
-        found += models
     if len(found) > MAX_MODELS:
         raise DinobotError(f"That is {len(found):,} models, and a ranking takes {MAX_MODELS:,}. Give fewer.")
     return list(dict.fromkeys(found))
@@ -37,6 +39,14 @@ def _models_in(folder: Path) -> Iterator[Path]:
         is_part_of_run = file.name == CHECKPOINT or (file.parent.name == EARLIER and (file.parents[1] / MODEL).exists())
         if file.suffix.lower() == ".safetensors" and file.is_file() and not (is_hidden or is_part_of_run):
             yield file.parent if file.name == MODEL and file.parent != folder else file
+
+
+def _misses_in(folder: Path, models: list[Path]) -> Iterator[Path]:
+    """Yield what was probably handed in as a model, but is none: another kind of file, or a folder without one."""
+    for entry in folder.iterdir():
+        is_empty_handed = entry.is_dir() and not any(model.is_relative_to(entry) for model in models)
+        if not entry.name.startswith((".", "__")) and (is_empty_handed or (entry.is_file() and entry.suffix.lower() in FOREIGN)):
+            yield entry
 
 
 def code_beside(model: Path) -> Path:

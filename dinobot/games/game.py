@@ -108,11 +108,8 @@ class Game(Protocol):
         from dinobot.games.tasks import with_reward
 
         def find(kind: str, name: str) -> str | Part:
-            return (
-                name
-                if name in self.built_in(kind) or name == DEFAULT
-                else self.code.choose(kind, name, self.built_in(kind))
-            )
+            built_in = self.built_in(kind)
+            return name if name in built_in or name == DEFAULT else self.code.choose(kind, name, built_in)
 
         task, own = self._assemble(find("observation", observation), find("network", network)), find("reward", reward)
         return with_reward(task, own.name, own) if isinstance(own, Part) else task

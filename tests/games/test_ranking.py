@@ -84,6 +84,13 @@ def test_a_folder_gives_files_and_runs_but_not_the_insides_of_runs():
     assert find_models([Path("c"), Path("c/b/run")]) == [Path("c/a.safetensors"), Path("c/b/run")]
 
 
+def test_nobody_who_hands_in_the_wrong_thing_is_left_out():
+    touch("c/a.safetensors", "c/b.pt", "c/c/notes.txt", "c/__pycache__/a.pyc")
+    assert list(map(str, find_models([Path("c"), Path("missing")]))) == [
+        str(Path(name)) for name in ("c/a.safetensors", "c/b.pt", "c/c", "missing")
+    ]
+
+
 def test_the_code_beside_a_model_is_its_namesake_or_the_only_file_of_the_only_model():
     touch("c/Ada.safetensors", "c/ada.py", "c/bo.safetensors", "c/cy/run/model.safetensors", "c/cy/mine.py")
     assert [code_beside(Path(name)) for name in ("c/Ada.safetensors", "c/cy/run")] == [
@@ -108,7 +115,6 @@ def test_names_stay_text_and_equal_scores_share_a_rank():
     ("words", "wanted"),
     [
         ("eval --model empty", "no model in empty"),
-        ("eval --model a --model missing", "no model at missing"),
         ("eval --model a --model b --csv a --force", "input"),
         ("eval --model a --model b --points 0", "--points cannot be 0"),
         ("eval --model a --limit 3", "only in a ranking"),
