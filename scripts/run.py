@@ -19,10 +19,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PYTHON = Path(".venv", "Scripts/python.exe" if os.name == "nt" else "bin/python")
 LINT = ["ruff check .", "ruff format --check .", "mypy"]
+SHORT_TESTS = "pytest -q --numprocesses 2 -m 'not (browser or lengthy or slow)'"
 JOBS = {  # each a list of modules to run, with their arguments
     "play": ["dinobot play --games 1 --minutes 1"],
-    "quick": [*LINT, "pytest -q --numprocesses 2 -m 'not (browser or lengthy or slow)'"],
-    "test": ["pytest -m 'not slow'"],
+    "quick": [*LINT, SHORT_TESTS],
+    "test": [SHORT_TESTS, "pytest -m '(browser or lengthy) and not slow'"],  # one by one, as some run in real time
     "test-slow": ["pytest -m slow"],
     "lint": LINT,
 }

@@ -110,6 +110,7 @@ def test_each_sittings_model_is_kept_when_a_later_one_replaces_it(cli):
     assert {path.name: path.read_bytes() for path in Path("run/earlier").iterdir()} == dict([*results.items()][:2])
 
 
+@pytest.mark.lengthy
 def test_the_ladder_tells_apart_models_that_all_beat_random():
     shipped, blurred = CONNECT4.load_model(), CONNECT4.load_model()
     blurred.network.head.bias.data[1:] += torch.tensor([1.0, 0, 0, -1, 0, 0, 1])  # it shuns the middle

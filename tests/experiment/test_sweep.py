@@ -23,6 +23,7 @@ def workers_of(process):
     return running("spawn_main", process.pid)
 
 
+@pytest.mark.lengthy
 def test_a_sweep_trains_each_combination_once(cli, refused):
     settings = ("--set", "Learning-Rate=0.9, 0.90,0.001,", "--set", "explore=0.1", "--episodes", 4000)
     result = json.loads(cli(*SWEEP, "--seeds", 2, *settings)[1])
@@ -86,6 +87,7 @@ def test_a_mistake_is_refused_before_any_run(refused, arguments, words):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.lengthy
 def test_a_setting_that_is_given_twice_has_both_its_values_tried(cli):
     result = json.loads(cli(*SWEEP, "--seeds", 3, "--episodes", 50, "--set", "noise=0", "--set", "Noise=1")[1])
     assert sorted(row["label"] for row in result["combinations"]) == ["noise=0.0", "noise=1.0"]
@@ -104,6 +106,7 @@ def test_long_runs_are_never_compared_with_short_ones(cli, refused, longer, shor
     assert [path.name for path in Path("out").glob("noise=*")] == ["noise=1.0"]
 
 
+@pytest.mark.lengthy
 def test_a_cut_metrics_file_is_written_again(cli):
     arguments = *SWEEP, "--seeds", 1, "--episodes", 100
     result, metrics = cli(*arguments)[1], Path("out/preset/seed-0/metrics.jsonl")

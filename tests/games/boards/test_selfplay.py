@@ -143,6 +143,7 @@ def test_the_pool_holds_the_last_eight_checked():
     assert [model.network.head.bias[0] for model in fresh.past] == [2, 3, 4, 5, 6, 7, 8, 9]
 
 
+@pytest.mark.lengthy
 def test_a_short_self_play_holds_its_own_against_win_or_block():
     model = trained(CONNECT4, "default", 250, threads=2, width=16, games=256, batch=256).model()
     assert (
