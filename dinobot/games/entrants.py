@@ -45,7 +45,9 @@ def _misses_in(folder: Path, models: list[Path]) -> Iterator[Path]:
     """Yield what was probably handed in as a model, but is none: another kind of file, or a folder without one."""
     for entry in folder.iterdir():
         is_empty_handed = entry.is_dir() and not any(model.is_relative_to(entry) for model in models)
-        if not entry.name.startswith((".", "__")) and (is_empty_handed or (entry.is_file() and entry.suffix.lower() in FOREIGN)):
+        if not entry.name.startswith((".", "__")) and (
+            is_empty_handed or (entry.is_file() and entry.suffix.lower() in FOREIGN)
+        ):
             yield entry
 
 

@@ -6,7 +6,7 @@ import os
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -105,7 +105,7 @@ def kind_of_values(header: dict[str, Any]) -> str:
 
 
 def _summarise(table: np.ndarray, values: str) -> dict[str, Any]:
-    """Return all that the timeline needs of a part, so that opening a recording unpacks none."""
+    """Return what the timeline needs of a part, so that opening a recording unpacks only parts with a close call."""
     ends = table[np.append(np.diff(table["game"]) != 0, True)]
     risky = table["acted"] & (-table["values"][np.arange(len(table)), table["action"]] > CLOSE_CALL_RISK)
     risky &= values == "chances"
@@ -132,6 +132,7 @@ class Recording:
         self.marks: list[Mark] = []
         self.damage: list[str] = []
         self._parts: list[tuple[int, int]] = []
+        self._last_table = -1, np.zeros(0, STEP)  # the number and the steps of the part that `_risk_at` last read
         if not self.path.is_file():
             raise DinobotError(f"There is no recording at {path}. Make one with `dinobot play --record FILE`.")
         try:
@@ -214,7 +215,18 @@ class Recording:
                 expected, last = number + 1, member
         if self._parts and not archive.ends_after(self.path, last):
             self.damage.append(f"{self.path} breaks off at {expected * PART_SECONDS} s. Any later steps are lost.")
-        self.games, self.marks = list(games.values()), _one_mark_an_event(marks)
+        self.games, self.marks = list(games.values()), _one_mark_an_event(marks, self._risk_at)
+
+    def _risk_at(self, step: int) -> float:
+        """Return the chance of crashing that the network gave to a step's action, or 0 if that part is damaged."""
+        number, index = divmod(step, PART_STEPS)
+        with suppress(*READ_ERRORS):
+            if self._last_table[0] != number:
+                with np.load(io.BytesIO(self._read(*self._parts[number]))) as arrays:
+                    self._last_table = number, arrays["steps"]
+            row = self._last_table[1][index]
+            return -float(row["values"][row["action"]])
+        return 0.0
 
     def _summary(self, member: tarfile.TarInfo) -> dict[str, Any] | None:
         """Return a part's summary: from its header, or from its steps if the header is damaged. None if both are."""
@@ -237,10 +249,12 @@ def parts_of(steps: range) -> range:
     return range(steps.start // PART_STEPS, (steps.stop - 1) // PART_STEPS + 1) if steps else range(0)
 
 
-def _one_mark_an_event(marks: list[Mark]) -> list[Mark]:
-    """Merge risky steps within a second of one another into one close call, and drop those before a crash."""
-    return [
-        mark
-        for mark, following in zip(marks, [*marks[1:], None], strict=False)
-        if mark.kind == "crash" or not following or following.step - mark.step > STEPS_PER_SECOND
-    ]
+def _one_mark_an_event(marks: list[Mark], risk_at: Callable[[int], float]) -> list[Mark]:
+    """Merge risky steps within a second of one another into one close call at its peak, unless they end in a crash."""
+    kept, risky = [], list[Mark]()
+    for mark, following in zip(marks, [*marks[1:], None], strict=False):
+        risky.append(mark)
+        if mark.kind == "crash" or not following or following.step - mark.step > STEPS_PER_SECOND:
+            kept.append(mark if mark.kind == "crash" else max(risky[::-1], key=lambda each: risk_at(each.step)))
+            risky = []
+    return kept

@@ -45,6 +45,15 @@ def test_a_run_of_risky_steps_is_one_close_call_unless_it_ends_in_a_crash(steps)
     assert [mark[:2] for mark in Recording("calls").marks] == [(13, "close call"), (65, "crash")]
 
 
+def test_a_close_call_is_marked_at_its_peak_even_across_parts(steps):
+    risks = {77: 0.2, 78: 0.6, 79: 0.3, 82: 0.4}
+    calm = [steps[0]._replace(values=np.full(3, -risks.get(index, 0))) for index in range(100)]
+    with closing(Writer(Path("calls"), {}, b"")) as writer:
+        writer.add(calm[:80])
+        writer.add(calm[80:])
+    assert [mark[:2] for mark in Recording("calls").marks] == [(78, "close call")]
+
+
 @pytest.mark.filterwarnings("ignore:cut breaks off")
 def test_a_file_cut_anywhere_opens_up_to_its_last_whole_part(recorded, steps):
     with tarfile.open(recorded) as archive:

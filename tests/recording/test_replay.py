@@ -1,3 +1,4 @@
+import dataclasses
 import json
 from pathlib import Path
 
@@ -33,6 +34,13 @@ def test_what_matters_for_a_jump_includes_the_obstacle_and_no_empty_cell(shipped
     heat = importance(shipped, jump.observation[None], np.array([JUMP]))[0]
     assert heat[:, 12:].max() > 100
     assert not heat[~jump.observation[..., :-1].any(axis=0)].any()
+
+
+def test_the_steps_before_a_crash_show_what_mattered(shipped):
+    blind = dataclasses.replace(shipped, margin=1000.0)  # it runs into the first cactus, and sees that coming
+    last = list(play(SimulatedDino(), blind.decide, Limits(games=1), seed=0))[-4:]
+    heat = importance(shipped, np.array([step.observation for step in last]), np.zeros(4))
+    assert (heat.max(axis=(1, 2)) > 200).all()
 
 
 @pytest.mark.parametrize("name", ["-a b:c.mp4", "clip.GIF"])

@@ -1,4 +1,5 @@
 import shutil
+import signal
 import time
 import urllib.error
 import urllib.request
@@ -120,3 +121,40 @@ def test_an_own_rewards_values_are_shown_as_they_are_and_a_function_has_none(dri
             assert list(map(float, numbers)) == pytest.approx(next(iter(Recording(name))).values, abs=0.01)
         else:
             assert (numbers, driver.find_element("id", "heat").is_displayed()) == ([""] * 3, False)
+
+
+def test_missing_data_is_shown_as_missing_and_comes_back(recorded):
+    with started("replay", recorded) as process, open_browser(Launch(headless=True)) as browser:
+        driver = browser.driver
+        driver.get(read_until(process, "The viewer is at").split()[4])
+        wait_for(lambda: shown(driver) == 0)
+        before = picture(driver, "game")
+        process.send_signal(signal.SIGSTOP)  # so that parts hang
+        press(driver, Keys.END)
+        assert (shown(driver), text(driver, "status")) == (-1, "Loading…")
+        assert (picture(driver, "game") != before, "%" in text(driver, "keys")) == (True, False)
+        wait_for(lambda: "new address" in text(driver, "problem"))
+        process.send_signal(signal.SIGCONT)
+        wait_for(lambda: shown(driver) == len(Recording(recorded)) - 1)
+        assert not text(driver, "problem")
+
+
+def test_a_saved_excerpt_says_so_and_works_by_touch_on_a_phone(cli, driver, recorded):
+    cli("replay", recorded, "--html", "page.html", "--model", DINO.model_path(None), "--from", 5, "--to", 9)
+    phone = {"width": 390, "height": 800, "deviceScaleFactor": 3, "mobile": True}
+    driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    driver.get(Path("page.html").absolute().as_uri())
+    wait_for(lambda: shown(driver) == 100)
+    assert "An excerpt: 0:05.00 to 0:08.95 of 0:30" in text(driver, "about")
+    assert driver.execute_script("return document.documentElement.scrollWidth") <= 390
+    controls = driver.find_elements("css selector", ".buttons button, select, #seek")
+    assert min(control.size["height"] for control in controls) >= 44
+
+    visited = []
+    for name in ("next", "next", "previous"):
+        driver.find_element("id", f"{name}-difference").click()
+        visited.append(wait_for(lambda: shown(driver) > 100 and shown(driver)))
+    assert visited[0] == visited[2] < visited[1]
+    driver.find_element("id", "glow").click()
+    press(driver, " ")
+    assert (text(driver, "play"), driver.find_element("id", "glow").is_selected()) == ("Pause", False)

@@ -89,13 +89,19 @@ class Explainer:
 
 
 def importance(model: Model, observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
-    """Return a saliency map, gradient times input, of the action's output above the mean, summed over the frames."""
+    """Return a saliency map, gradient times input, summed over the frames.
+
+    The gradient is that of the action's output above the mean. Just before a crash all actions are equally bad, so the
+    output itself is added, in proportion to the chance of crashing. That shows what the network fears.
+    """
     inputs = torch.tensor(observations, dtype=torch.float32, requires_grad=True)
     outputs = model.network(inputs)
-    lead = outputs[np.arange(len(actions)), actions.astype(np.int64)] - outputs.mean(1)
-    (gradient,) = torch.autograd.grad(lead.sum(), inputs, allow_unused=True, materialize_grads=True)
+    chosen = outputs[np.arange(len(actions)), actions.astype(np.int64)]
+    risks = -model.to_values(chosen.detach()).clamp(-1, 0) * (values_of(model) == "chances")
+    explained = chosen - outputs.mean(1) + risks * chosen
+    (gradient,) = torch.autograd.grad(explained.sum(), inputs, allow_unused=True, materialize_grads=True)
     view = View.of(model.task.observation, model.task.shape)
     heat = view.cells((gradient * inputs.detach()).abs()).sum(1).nan_to_num().numpy()
     # The floor keeps a step in which nothing mattered dark. Values move far less than logits do.
-    floor = 0.002 if model.loss == "huber" else 0.25
+    floor = (0.002 if model.loss == "huber" else 0.25) * (1.01 - risks.numpy())[:, None, None]
     return (255 * heat / np.maximum(heat.max(axis=(1, 2), keepdims=True), floor)).astype(np.uint8)

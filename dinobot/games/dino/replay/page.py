@@ -28,6 +28,7 @@ def overview(explainer: Explainer, wanted: range, other_name: str | None, differ
         "marks": [mark._asdict() for mark in recording.marks if mark.step in wanted],
         "first": wanted.start,
         "last": wanted.stop - 1,
+        "steps": len(recording),
         "partSteps": PART_STEPS,
         "stepMs": STEP_MS,
         "actions": ACTION_NAMES,

@@ -4,6 +4,8 @@ const { first, last, partSteps, stepMs, view, header } = facts;
 const perSecond = 1000 / stepMs;
 const CHART_STEPS = 40; // either side of the present
 const LEAST_RISK = 1e-6;
+const PATIENCE_MS = 10000; // with the server
+const RETRY_MS = 1000;
 const isRisk = facts.values === "chances"; // else the numbers are plain values, or there are none
 
 let position = first;
@@ -14,13 +16,16 @@ let playing = false;
 const parts = new Map();
 const partOf = (step) => Math.floor(step / partSteps);
 
-async function load(number) {
+async function load(number, signal) {
   let text = $(`part-${number}`)?.textContent;
   if (!text) {
-    const reply = await fetch(`part-${number}`).catch(() => {
-      throw new Error("dinobot replay has stopped. Start it again to see more.");
-    });
-    text = await reply.text();
+    let reply;
+    try {
+      reply = await fetch(`part-${number}`, { signal: AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]) });
+      text = await reply.text();
+    } catch {
+      throw new Error("dinobot does not answer. If it has ended, run it again and open the new address that it prints.");
+    }
     if (!reply.ok) throw new Error(text);
   }
   const part = JSON.parse(text);
@@ -32,7 +37,8 @@ async function load(number) {
   return part;
 }
 
-let loading = false;
+let loading = null; // the part that is on its way, and the means to call it off
+const failures = new Map(); // for each part that could not be loaded: why not, and when
 async function loadNearby() {
   const here = partOf(position);
   for (const [number, part] of parts) {
@@ -40,18 +46,28 @@ async function loadNearby() {
     parts.delete(number);
     for (const name of ["pictures", "observations", "heat"]) part[name]?.close();
   }
-  const wanted = [here, here + 1, here - 1, here + 2].find((n) => n >= partOf(first) && n <= partOf(last) && !parts.has(n));
+  const isDue = (n) => !parts.has(n) && !(performance.now() < failures.get(n)?.when + RETRY_MS);
+  const wanted = [here, here + 1, here - 1, here + 2].find((n) => n >= partOf(first) && n <= partOf(last) && isDue(n));
+  // One at a time, so that dragging the timeline queues nothing. But a slow part must not hold up the one on show.
+  if (loading && wanted === here && loading.number !== here && performance.now() > loading.since + RETRY_MS) loading.controller.abort();
   if (loading || wanted === undefined) return;
-  loading = true; // one at a time, so that dragging the timeline queues nothing
-  parts.set(wanted, await load(wanted).catch((error) => ({ error })));
-  loading = false;
+  const controller = new AbortController();
+  loading = { number: wanted, controller, since: performance.now() };
+  try {
+    parts.set(wanted, await load(wanted, controller.signal));
+    failures.delete(wanted);
+  } catch ({ message }) {
+    if (!controller.signal.aborted) failures.set(wanted, { message, when: performance.now() });
+  }
+  loading = null;
   draw();
   loadNearby();
 }
+setInterval(loadNearby, RETRY_MS / 2);
 
 function at(step) {
   const part = step >= first && step <= last && parts.get(partOf(step));
-  return part && !part.error ? [part, step % partSteps] : [];
+  return part ? [part, step % partSteps] : [];
 }
 
 // ---- Drawing
@@ -74,12 +90,14 @@ function written(number) {
 
 // The chart's scale, from a number to its depth below the top (0 to 1), and its labelled lines.
 function axis(steps) {
-  if (isRisk) {
-    const ticks = [[1, "100%"], [1e-2, "1%"], [1e-4, "0.01%"], [1e-6, "0.0001%"]];
-    return [(risk) => Math.log(Math.max(risk, LEAST_RISK)) / Math.log(LEAST_RISK), ticks];
-  }
   if (facts.values === "none") return [() => 0, []];
   const numbers = steps.map(at).flatMap(([part, i]) => [...(part?.numbers[i] ?? []), ...(part?.otherNumbers?.[i] ?? [])]);
+  if (isRisk) {
+    // It reaches as far down as the least chance in sight, so that a weak model's chances are not squeezed together.
+    const decades = Math.max(Math.ceil(-Math.log10(Math.max(Math.min(...numbers), LEAST_RISK))), 1);
+    const ticks = Array.from({ length: decades + 1 }, (_, i) => [10 ** -i, `${Number((100 / 10 ** i).toPrecision(1))}%`]);
+    return [(risk) => -Math.log10(Math.max(risk, LEAST_RISK)) / decades, ticks];
+  }
   const [least, most] = [Math.min(...numbers), Math.max(...numbers)];
   const power = 10 ** Math.floor(Math.log10((most - least || 1) / 3));
   const gap = power * [1, 2, 5, 10].find((times) => 4 * times * power >= most - least);
@@ -126,35 +144,40 @@ function drawPictures(part, index) {
 }
 
 function drawChart() {
+  // It is drawn in the page's own pixels, so that its text and lines have one size on every screen.
+  const { clientWidth, clientHeight } = $("chart");
+  Object.assign($("chart"), { width: clientWidth * devicePixelRatio, height: clientHeight * devicePixelRatio });
   const chart = cleared("chart");
-  const [left, right, top, bottom] = [125, 1185, 16, $("chart").height - 80];
+  chart.scale(devicePixelRatio, devicePixelRatio);
+  const em = parseFloat(getComputedStyle($("chart")).fontSize);
+  const [left, right, top, bottom] = [5.2 * em, clientWidth - 2, 0.7 * em, clientHeight - 3.3 * em];
   const x = (step) => left + ((step - position + CHART_STEPS) / (2 * CHART_STEPS)) * (right - left);
   const steps = Array.from({ length: 2 * CHART_STEPS + 1 }, (_, i) => position - CHART_STEPS + i);
   const [depth, ticks] = axis(steps);
   const y = (number) => top + depth(number) * (bottom - top);
   const fill = (name, ...box) => ((chart.fillStyle = colour(name)), chart.fillRect(...box));
   const write = (text, align, ...where) => {
-    Object.assign(chart, { fillStyle: colour("soft"), textAlign: align, textBaseline: "middle", font: "23px system-ui, sans-serif" });
+    Object.assign(chart, { fillStyle: colour("soft"), textAlign: align, textBaseline: "middle", font: `${em}px system-ui, sans-serif` });
     chart.fillText(text, ...where);
   };
 
   for (const [number, label] of ticks) {
-    fill("rule", left, y(number) - 1, right - left, 2);
-    write(label, "right", left - 12, y(number));
+    fill("rule", left, y(number), right - left, 1);
+    write(label, "right", left - 6, y(number));
   }
-  write("key", "right", left - 12, bottom + 28);
+  write("key", "right", left - 6, bottom + 1.2 * em);
   for (const [offset, label, align] of [[-CHART_STEPS, "2 s before", "left"], [0, "now", "center"], [CHART_STEPS, "2 s after", "right"]]) {
-    write(label, align, x(position + offset), bottom + 66);
+    write(label, align, x(position + offset), bottom + 2.7 * em);
   }
   const width = x(1) - x(0);
   for (const step of steps) {
     const [part, i] = at(step);
-    if (part?.action[i]) fill(facts.actions[part.action[i]], x(step), bottom + 18, width + 1, 18);
-    if (part?.acted[i] && part.otherActions && part.otherActions[i] !== part.action[i]) fill("other", x(step), bottom + 39, width + 1, 7);
+    if (part?.action[i]) fill(facts.actions[part.action[i]], x(step), bottom + 0.8 * em, width + 0.5, 0.8 * em);
+    if (part?.acted[i] && part.otherActions && part.otherActions[i] !== part.action[i]) fill("other", x(step), bottom + 1.7 * em, width + 0.5, 0.3 * em);
   }
-  fill("text", x(position) - 1, top, 2, bottom + 30);
+  fill("text", x(position), top, 1, bottom + 1.3 * em);
 
-  for (const [field, dashes] of ticks.length ? [["numbers", []], ["otherNumbers", [4, 8]]] : []) {
+  for (const [field, dashes] of ticks.length ? [["numbers", []], ["otherNumbers", [2, 4]]] : []) {
     facts.actions.forEach((name, action) => {
       chart.beginPath();
       let game = null;
@@ -163,11 +186,24 @@ function drawChart() {
         if (part?.[field]) chart[part.game[i] === game ? "lineTo" : "moveTo"](x(step), y(part[field][i][action]));
         game = part?.game[i];
       }
-      Object.assign(chart, { strokeStyle: colour(name), lineWidth: dashes.length ? 3 : 4, lineJoin: "round" });
+      Object.assign(chart, { strokeStyle: colour(name), lineWidth: em / 5.5, lineJoin: "round" });
       chart.setLineDash(dashes);
       chart.stroke();
     });
   }
+}
+
+// The last step's pictures and numbers must not stay under the new step's clock.
+function drawMissing(why) {
+  ["game", "seen", "heat", "chart"].forEach(cleared);
+  $("status").textContent = why;
+  $("timing").textContent = "";
+  if (facts.other) $("otherwise").textContent = "";
+  for (const key of $("keys").children) {
+    key.classList.remove("held");
+    key.lastChild.textContent = "";
+  }
+  delete document.body.dataset.shown;
 }
 
 function draw() {
@@ -175,10 +211,10 @@ function draw() {
   $("seek").setAttribute("aria-valuetext", clock(position));
   $("clock").textContent = `${clock(position)} / ${clock(last)}`;
   $("play").textContent = playing ? "Pause" : "Play";
-  const error = parts.get(partOf(position))?.error;
-  Object.assign($("problem"), { hidden: !error, textContent: error?.message });
   const [part, i] = at(position);
-  if (!part) return;
+  const failure = part ? undefined : failures.get(partOf(position));
+  Object.assign($("problem"), { hidden: !failure, textContent: failure?.message });
+  if (!part) return drawMissing(failure ? "This step is missing" : "Loading…");
 
   $("status").textContent = `Game ${part.game[i] + 1} · score ${part.score[i].toLocaleString("en")}${part.crashed[i] ? " · crashed" : ""}`;
   const timing = [`step ${position}`];
@@ -241,6 +277,8 @@ function changeSpeed(by) {
 }
 
 const markSteps = facts.marks.map((mark) => mark.step);
+const nextDifference = () => stopAt(facts.differing.find((step) => step > position));
+const previousDifference = () => stopAt(facts.differing.findLast((step) => step < position));
 const KEYS = {
   " ": toggle,
   arrowleft: (event) => stopAt(position - (event.shiftKey ? perSecond : 1)),
@@ -249,15 +287,19 @@ const KEYS = {
   end: () => stopAt(last),
   n: () => stopAt(markSteps.find((step) => step > position)),
   p: () => stopAt(markSteps.findLast((step) => step < position)),
-  d: () => stopAt(facts.differing.find((step) => step > position)),
+  d: (event) => (event.shiftKey ? previousDifference : nextDifference)(),
   m: () => $("glow").click(),
   "+": () => changeSpeed(1),
   "=": () => changeSpeed(1),
   "-": () => changeSpeed(-1),
 };
+// Space works a list or a box only for someone who has reached it with Tab.
+let isTabbing = false;
+addEventListener("pointerdown", () => (isTabbing = false));
 addEventListener("keydown", (event) => {
+  isTabbing ||= event.key === "Tab";
   const act = KEYS[event.key.toLowerCase()];
-  const forControl = event.key === " " && event.target.matches("select, [type=checkbox]");
+  const forControl = isTabbing && event.key === " " && event.target.matches("select, [type=checkbox]");
   if (!act || forControl || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   act(event);
@@ -267,6 +309,10 @@ $("back").onclick = () => stopAt(position - 1);
 $("forward").onclick = () => stopAt(position + 1);
 $("seek").oninput = () => go(Number($("seek").value));
 $("glow").onchange = draw;
+$("next-difference").onclick = nextDifference;
+$("previous-difference").onclick = previousDifference;
+addEventListener("keyup", (event) => event.key === " " && !isTabbing && event.preventDefault()); // Firefox clicks here
+addEventListener("resize", draw);
 
 // ---- What never changes
 
@@ -288,6 +334,7 @@ const best = facts.games.reduce((most, game) => Math.max(most, game.score), 0);
 document.title = `${facts.name} · dinobot replay`;
 $("name").textContent = facts.name;
 $("about").textContent = [
+  last - first + 1 < facts.steps && `An excerpt: ${clock(first)} to ${clock(last)} of ${clock(facts.steps - 1)}`,
   header.human ? `A person plays, judged by ${header.model}` : `${header.model} plays`,
   `${setup.browser} at ${setup.rate_hz} Hz`,
   setup.screen && `${setup.screen} at ${Math.round(100 * setup.scale)}%`,
@@ -300,13 +347,13 @@ const [heading, remark] = {
 }[facts.values];
 $("chart-heading").textContent = $("chart").ariaLabel = heading;
 $("otherwise").textContent = header.human && facts.values !== "none" ? "The numbers are those of the model, had it taken over." : remark;
-if (facts.values === "none") $("chart").height = 100;
+$("chart").classList.toggle("keys-only", facts.values === "none");
 if (view.history === 1) $("frames").textContent = view.area ? "The whole picture." : "One cell for each number; a larger one is stronger.";
 for (const part of document.querySelectorAll(".of-heat")) part.hidden = !facts.hasHeat;
 $("close-calls").hidden = !isRisk;
 $("glow").parentNode.hidden = !(facts.hasHeat && view.area);
 $("differing").textContent = `▮ ${facts.differing.length.toLocaleString("en")} steps differ`;
-$("differing").hidden = $("difference-key").hidden = !facts.other;
+$("differing").hidden = $("difference-buttons").hidden = $("difference-key").hidden = !facts.other;
 Object.assign($("seek"), { min: first, max: last });
 for (const id of ["seen", "heat"]) {
   Object.assign($(id), { width: view.columns, height: view.rows });
