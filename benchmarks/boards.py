@@ -1,20 +1,21 @@
 """The strength of the board models, by independent judges: python -m benchmarks.boards GAME [PART ...]
 
-It needs the extra `benchmarks`; `solver` needs Pascal Pons's test sets, and `rhino` Debian's grhino.
+It needs the extra `benchmarks`; `sets` and `openings` need Pascal Pons's test sets, and `rhino` Debian's grhino.
+Choose between models with `--tuning`, which takes other openings and games than the published ones.
 """
 
 import argparse
 import dataclasses
-import functools
 import re
 import time
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from benchmarks.command import dinobot
-from benchmarks.judges import distinct_openings, face, rhino, spiel_mcts
+from benchmarks.judges import distinct_openings, face, hard_openings, perfect, rhino, solver, solver_board, spiel_mcts
 from dinobot.games import find_game
 from dinobot.games.boards.board import CONNECT4, OTHELLO
 from dinobot.games.boards.files import read_file
@@ -26,7 +27,8 @@ from dinobot.games.boards.position import leads, play_rows
 from dinobot.rl.model import Model
 from dinobot.rl.networks import QNetwork
 
-LOOKS = 600
+LOOKS, RHINO_GAMES = 600, {4: 100, 5: 20}
+TUNING_OPENINGS, OPENINGS = 3000, 5000
 SETS = ("L3_R1", "L2_R1", "L1_R1", "L2_R2", "L1_R2", "L1_R3")
 
 
@@ -36,21 +38,47 @@ def told(result: MatchResult) -> str:
     return f"{counts}; score {score.value:.1%} ({score.low:.1%} to {score.high:.1%})"
 
 
-def searchers(model: Model) -> dict[str, SearchPlayer]:
+def players(model: Model, arguments: argparse.Namespace) -> dict[str, SearchPlayer]:
+    """Return the model and an untrained network like it, each alone and searching, or those that --players names."""
     torch.manual_seed(0)
     untrained = dataclasses.replace(model, network=QNetwork(model.task, model.width, model.network.dueling))
-    return {"shipped, searching": SearchPlayer(model, LOOKS), "untrained, searching": SearchPlayer(untrained, LOOKS)}
+    found = {
+        "alone": SearchPlayer(model),
+        "searching": SearchPlayer(model, arguments.search),
+        "untrained-alone": SearchPlayer(untrained),
+        "untrained-searching": SearchPlayer(untrained, arguments.search),
+    }
+    return {name: found[name] for name in arguments.players or found}
 
 
-def against_mcts(model: Model, _: argparse.Namespace) -> None:
-    thinker = SearchPlayer(model)
-    print("Alone against OpenSpiel's MCTS 1,000:", told(face(thinker, spiel_mcts(thinker.board, 1000, 1), [[]] * 100)))
+def against_mcts(model: Model, arguments: argparse.Namespace) -> None:
+    for name, player in players(model, arguments).items():
+        if not player.max_nodes:
+            games = face(player, spiel_mcts(player.board, 1000, 1 + arguments.tuning), [[]] * 100)
+            print(f"{name}, against MCTS 1,000: {told(games.result)}; {games.wipe_outs} wipe-outs", flush=True)
 
 
-def against_rhino(model: Model, _: argparse.Namespace) -> None:
-    openings = distinct_openings(SearchPlayer(model).board, 100, 6, np.random.default_rng(1))
-    for name, thinker in searchers(model).items():
-        print(f"{name}, against Rhino 3:", told(face(thinker, rhino(3), openings)), flush=True)
+def against_rhino(model: Model, arguments: argparse.Namespace) -> None:
+    for level in arguments.levels:
+        rng = np.random.default_rng([level, arguments.tuning])
+        openings = distinct_openings(OTHELLO, RHINO_GAMES[level] // 2, 6, rng)
+        for name, player in players(model, arguments).items():
+            if player.max_nodes:
+                result = face(player, rhino(level), openings).result
+                print(
+                    f"{name}, against Rhino {level}: {told(result)}; mean lead {np.mean(result.leads):.1f}", flush=True
+                )
+
+
+def against_perfect(model: Model, arguments: argparse.Namespace) -> None:
+    """The first 200 distinct games in which the player moves first, or all that 1,000 tries give."""
+    for name, player in players(model, arguments).items():
+        judge, found = perfect(np.random.default_rng(1 + arguments.tuning)), {}
+        for _ in range(10):
+            if len(found) < 200:
+                games = face(player, judge, [[]] * 100, colours=1)
+                found |= zip(map(tuple, games.moves), games.result.leads, strict=True)
+        print(f"{name}, first against perfect play: {told(MatchResult(list(found.values())[:200]))}", flush=True)
 
 
 def tactics(model: Model, _: argparse.Namespace) -> None:
@@ -82,30 +110,36 @@ def winning_moves(positions: np.ndarray) -> np.ndarray:
     return wins
 
 
-def solver(model: Model, arguments: argparse.Namespace) -> None:
-    """The share of moves that turn a win into less, or a draw into a loss."""
-    import bitbully
+def read_set(folder: Path, name: str) -> list[tuple[list[int], int]]:
+    lines = map(str.split, (folder / f"Test_{name}").read_text("utf-8").splitlines())
+    return [([int(column) - 1 for column in game], int(score)) for game, score in lines]
 
-    perfect, players = bitbully.BitBully(), {"shipped, alone": SearchPlayer(model)} | searchers(model)
 
-    @functools.cache
-    def true_score(game: str, move: int, guess: int) -> int:
-        return perfect.score_move(bitbully.Board([int(column) - 1 for column in game]), move, guess)
+def mistakes(player: SearchPlayer, scored: list[tuple[list[int], int]]) -> str:
+    """Return the share of positions in which the player's move turns a win into less, or a draw into a loss."""
+    not_lost = [(moves, score) for moves, score in scored if score >= 0]
+    games = ["".join(CONNECT4.moves[move] for move in moves) for moves, _ in not_lost]
+    chosen = player(read_games(CONNECT4, games, "The test set")).tolist()
+    count = sum(
+        np.sign(solver().score_move(solver_board(moves), move, score)) < np.sign(score)
+        for (moves, score), move in zip(not_lost, chosen, strict=True)
+    )
+    return f"{count / len(scored):.1%}"
 
+
+def pons_sets(model: Model, arguments: argparse.Namespace) -> None:
     print(f"{'':22}", *SETS, sep="\t")
-    sets = [
-        [line.split() for line in (arguments.data / f"Test_{name}").read_text("utf-8").splitlines()] for name in SETS
-    ]
-    for name, thinker in list(players.items())[: arguments.players]:
-        shares = []
-        for lines in sets:
-            moves = thinker(read_games(CONNECT4, [game for game, _ in lines], "The test set"))
-            errors = 0
-            for (game, score), move in zip(lines, moves, strict=True):
-                if int(score) >= 0:
-                    errors += np.sign(true_score(game, int(move), int(score))) < np.sign(int(score))
-            shares.append(f"{errors / len(lines):.1%}")
-        print(f"{name:22}", *shares, sep="\t", flush=True)
+    for name, player in players(model, arguments).items():
+        print(f"{name:22}", *(mistakes(player, read_set(arguments.data, each)) for each in SETS), sep="\t", flush=True)
+
+
+def fresh_openings(model: Model, arguments: argparse.Namespace) -> None:
+    """The openings for tuning are drawn first, so none of them is among the published ones."""
+    drawn = hard_openings([moves for moves, _ in read_set(arguments.data, "L1_R3")], np.random.default_rng(777))
+    for_tuning = list(islice(drawn, TUNING_OPENINGS))
+    scored = for_tuning if arguments.tuning else list(islice(drawn, OPENINGS))
+    for name, player in players(model, arguments).items():
+        print(f"{name}: mistakes in {mistakes(player, scored)} of {len(scored):,} fresh openings", flush=True)
 
 
 def ffo(model: Model, arguments: argparse.Namespace) -> None:
@@ -114,8 +148,7 @@ def ffo(model: Model, arguments: argparse.Namespace) -> None:
     lines = file.read_text("utf-8").lower().splitlines()
     scores = [{move: int(score) for move, score in re.findall(r"(\w\d):([-+]\d+)", line)} for line in lines]
     positions = last_positions(OTHELLO, read_file(OTHELLO, file, None).transcripts)
-    players = {"shipped, alone": SearchPlayer(model)} | searchers(model)
-    for name, thinker in (players | {"shipped, 20,000 looks": SearchPlayer(model, 20_000)}).items():
+    for name, thinker in (players(model, arguments) | {"20,000 looks": SearchPlayer(model, 20_000)}).items():
         moves = [OTHELLO.moves[move] for move in thinker(positions)]
         right = sum(each[move] == max(each.values()) for each, move in zip(scores, moves, strict=True))
         print(f"{name}: {right} of {len(lines)} FFO problems", flush=True)
@@ -137,20 +170,23 @@ def two_minutes(model: Model, arguments: argparse.Namespace) -> None:
     print(f"Two minutes, {run['steps']:,} steps: {result['wins'] / 4000:.1%} of 4,000 games won against random")
 
 
+COMMON = {"mcts": against_mcts, "time": move_time, "train": two_minutes}
 PARTS = {
-    "connect4": {"mcts": against_mcts, "tactics": tactics, "solver": solver, "time": move_time, "train": two_minutes},
-    "othello": {"mcts": against_mcts, "rhino": against_rhino, "ffo": ffo, "time": move_time, "train": two_minutes},
+    "connect4": COMMON
+    | {"tactics": tactics, "sets": pons_sets, "openings": fresh_openings, "perfect": against_perfect},
+    "othello": COMMON | {"rhino": against_rhino, "ffo": ffo},
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=PARTS)
-    parser.add_argument(
-        "parts", nargs="*", help="mcts, time, train; tactics and solver, or rhino and ffo. All by default"
-    )
+    parser.add_argument("parts", nargs="*", help="; ".join(f"{game}: {', '.join(PARTS[game])}" for game in PARTS))
     parser.add_argument("--model", type=Path)
     parser.add_argument("--data", type=Path, default=Path("../shared/data/connect4"), help="the test sets' folder")
-    parser.add_argument("--players", type=int, help="only so many rows of the solver's table")
+    parser.add_argument("--players", nargs="+", help="alone, searching, untrained-alone or untrained-searching")
+    parser.add_argument("--search", type=int, default=LOOKS)
+    parser.add_argument("--levels", nargs="+", type=int, choices=RHINO_GAMES, default=RHINO_GAMES, help="of Rhino")
+    parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(1)

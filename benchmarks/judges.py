@@ -1,9 +1,11 @@
-"""Independent opponents for the board games: OpenSpiel's MCTS, and the Othello engine Rhino."""
+"""Independent opponents for the board games: OpenSpiel's MCTS, the Othello engine Rhino, and a Connect 4 solver."""
 
+import functools
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyspiel
@@ -58,6 +60,46 @@ def rhino(level: int) -> Judge:
     return judge
 
 
+@functools.cache
+def solver() -> Any:
+    import bitbully
+
+    return bitbully.BitBully()
+
+
+def solver_board(moves: list[int]) -> Any:
+    import bitbully
+
+    return bitbully.Board(moves)
+
+
+def perfect(rng: np.random.Generator) -> Judge:
+    """Return BitBully's perfect play, which wins soonest and loses latest. It chooses among equal moves at random."""
+    scored = functools.cache(lambda moves: solver().score_all_moves(solver_board(list(moves))))
+
+    def judge(moves: list[int]) -> int:
+        scores = scored(tuple(moves))
+        return int(rng.choice(sorted(move for move, score in scores.items() if score == max(scores.values()))))
+
+    return judge
+
+
+def hard_openings(known: list[list[int]], rng: np.random.Generator) -> Iterator[tuple[list[int], int]]:
+    """Yield new positions like those of L1_R3, and their scores: 1 to 13 random moves, and 28 or more still to come."""
+    seen = {solver_board(moves).uid() for moves in known}
+    while True:
+        board, moves = solver_board([]), []
+        for _ in range(rng.integers(1, 14)):
+            moves.append(int(rng.choice(board.legal_moves())))
+            board.play(moves[-1])
+            if board.is_game_over():
+                break
+        if not board.is_game_over() and board.uid() not in seen:
+            seen.add(board.uid())
+            if solver().score_to_moves_left(score := solver().mtdf(board), board) >= 28:
+                yield moves, score
+
+
 def distinct_openings(board: Board, count: int, length: int, rng: np.random.Generator) -> list[list[int]]:
     found = {}
     while len(found) < count:
@@ -68,10 +110,18 @@ def distinct_openings(board: Board, count: int, length: int, rng: np.random.Gene
     return list(found.values())
 
 
-def face(player: SearchPlayer, judge: Judge, openings: list[list[int]]) -> MatchResult:
-    """Play each opening with both colours. A judge needs a game's moves, which `dinobot eval` does not keep."""
-    games = [list(opening) for opening in openings for _ in range(2)]
-    positions, sides = player.board.start(len(games)), np.arange(len(games)) % 2
+class Games(NamedTuple):
+    """Finished games against a judge."""
+
+    result: MatchResult
+    moves: list[list[int]]
+    wipe_outs: int  # the games that left the player without a disc
+
+
+def face(player: SearchPlayer, judge: Judge, openings: list[list[int]], colours: int = 2) -> Games:
+    """Play each opening with both colours, or the first. A judge needs a game's moves, which `eval` does not keep."""
+    games = [list(opening) for opening in openings for _ in range(colours)]
+    positions, sides = player.board.start(len(games)), np.arange(len(games)) % colours
     for moves in zip(*games, strict=True):
         play_rows(positions, np.arange(len(games)), np.array(moves))
     while len(rows := np.flatnonzero(positions["legal"])):
@@ -80,4 +130,5 @@ def face(player: SearchPlayer, judge: Judge, openings: list[list[int]]) -> Match
         play_rows(positions, rows, np.array(moves))
         for row, move in zip(rows, moves, strict=True):
             games[row].append(int(move))
-    return MatchResult(leads(positions, sides).tolist())
+    own_discs = np.where(positions["side"] == sides, positions["mine"], positions["theirs"])
+    return Games(MatchResult(leads(positions, sides).tolist()), games, int((own_discs == 0).sum()))

@@ -87,3 +87,14 @@ def test_an_old_connect4_model_is_trained_on_with_its_values_intact(cli, changes
     Path("moves").write_text("4453\n44532")
     before, after = (cli("analyse", "connect4", "moves", "--model", model)[1] for model in (old, "run"))
     assert before == after
+
+
+def test_an_old_board_run_or_model_keeps_its_tower_and_a_new_run_does_not_get_one():
+    shutil.copytree(RELEASED[0] / "connect4-run", "resumed")
+    for steps in (400, 500):  # the second sitting reads the checkpoint of the first
+        dinobot.train("connect4", out="resumed", steps=steps)
+        dinobot.train("connect4", out="new", steps=steps, settings={"games": 32, "check_against": "random"})
+    dinobot.train("connect4", out="continued", steps=1, model=RELEASED[0] / "connect4.safetensors")
+    networks = [dinobot.load_model("connect4", run).task.network for run in ("resumed", "continued", "new")]
+    assert networks == ["tower", "tower", "tuples"]
+    assert json.loads(Path("continued/settings.json").read_text("utf-8"))["optimiser"] == "muon"  # the tower's preset

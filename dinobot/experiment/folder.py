@@ -109,7 +109,7 @@ def restore_checkpoint(
             raise DinobotError(f"{path} has a model but no checkpoint. {remedy}")
         return None
     arrays, header = tensorfile.unpack("checkpoint", file.read_bytes(), str(file), remedy)
-    for name, value in header.get("settings", {}).items():
+    for name, value in upgrade_settings(header["settings"]).items() if "settings" in header else ():
         if settings.get(name, value) != value:
             raise DinobotError(f"{path / SETTINGS} was edited: the run has {name}={value}. Put that back. Or: {remedy}")
     try:

@@ -1,9 +1,10 @@
 """All that brings the runs and models of earlier releases up to date. Stored files are never changed for it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from dinobot.rl.task import Task
+from dinobot.rl.task import DEFAULT, Task
 
 # How a run behaved before each of these settings existed.
 IMPLIED_SETTINGS = {
@@ -24,6 +25,7 @@ IMPLIED_SETTINGS = {
     "explore_holds": 0.0,
     "shift": 0.0,
     "imitation": 0.05,
+    "search_after": 0,
 }
 # Up to 0.4.0 a check did not name its measure. It was the one of these that belongs to its game.
 UNNAMED_MEASURES = (
@@ -39,13 +41,17 @@ EXTENDED_OBSERVATIONS = {"planes": "sided"}
 def upgrade_settings(stored: dict[str, Any]) -> dict[str, Any]:
     """Return a run's stored settings, with those that did not exist when it was made."""
     is_classic = stored.get("observation") in ("signed", "history")
-    return IMPLIED_SETTINGS | {"check_against": "random" if is_classic else "shipped"} | stored
+    upgraded = IMPLIED_SETTINGS | {"check_against": "random" if is_classic else "shipped"} | stored
+    # Until `search_after` came, the usual network of a board game's planes was the tower.
+    if "opponent" in stored and "search_after" not in stored and not is_classic and upgraded["network"] == DEFAULT:
+        upgraded["network"] = "tower"
+    return upgraded
 
 
-def upgrade_model(model: Any, task: Task) -> Any:
-    """Return the model adapted to this task, if the task's observation extends the model's. Else return it as it is."""
-    if EXTENDED_OBSERVATIONS.get(model.task.observation) != task.observation:
+def upgrade_model(model: Any, observation: str, make_task: Callable[[str, str], Task]) -> Any:
+    """Return the model adapted to this observation, if it extends the model's own. Else return the model as it is."""
+    if EXTENDED_OBSERVATIONS.get(model.task.observation) != observation or model.task.network != "tower":
         return model
-    upgraded = replace(model.copy(), task=task)
-    upgraded.network.body.add_planes(task.shape[1] - model.task.shape[1])
+    upgraded = replace(model.copy(), task=make_task(observation, model.task.network))
+    upgraded.network.body.add_planes(upgraded.task.shape[1] - model.task.shape[1])
     return upgraded

@@ -100,16 +100,19 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
-def _preset_for(game: Trainable, observation: str | None) -> Any:
-    """Return the first preset with this observation, or else the default one."""
-    return next((each for each in game.presets.values() if each.observation == observation), game.preset("default"))
+def _preset_for(game: Trainable, observation: str | None, network: str | None = None) -> Any:
+    """Return the first preset that names this network, or else the first with this observation, or else the default."""
+    presets = game.presets.values()
+    fitting = [each for each in presets if getattr(each, "network", DEFAULT) == network != DEFAULT]
+    fitting += [each for each in presets if each.observation == observation]
+    return fitting[0] if fitting else game.preset("default")
 
 
 def _first_settings(game: Trainable, preset: str | None, usual_preset: str | None, out: Path | None, start: Any) -> Any:
     """Return the settings that the user's changes apply to.
 
     They are the named preset. Without one, a resumed run keeps its own settings, whatever the defaults are now.
-    A new one gets the `usual_preset` for its options, or else the first preset with its starting model's observation.
+    A new one gets the `usual_preset` for its options, or else the preset that suits its starting model.
     """
     if preset is not None:
         return game.preset(preset)
@@ -117,7 +120,7 @@ def _first_settings(game: Trainable, preset: str | None, usual_preset: str | Non
     if stored.get("game") != game.name:  # another game's folder is refused when it is claimed
         stored = {}
     observation = stored.get("observation", start.task.observation if start else None)
-    usual = game.preset(usual_preset) if usual_preset else _preset_for(game, observation)
+    usual = game.preset(usual_preset) if usual_preset else _preset_for(game, observation, start and start.task.network)
     try:
         return usual.changed({name: stored[name] for name in vars(usual) if name in stored})
     except DinobotError as error:
@@ -141,8 +144,7 @@ def choose_settings(
         if given.get("network") == start.task.network:
             del given["network"]
         wanted = base.changed(start.built_with | {"observation": base.observation} | given)
-        if wanted.observation != start.task.observation and start.task.usual_network:
-            start = upgrade_model(start, game.task(wanted.observation))
+        start = upgrade_model(start, wanted.observation, game.task)
         fixed = start.built_with
         if fixed.get("loss") != getattr(base, "loss", None):  # a margin is in the units of the loss's outputs
             fixed = fixed | {"margin": start.margin}

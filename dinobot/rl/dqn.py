@@ -47,7 +47,7 @@ class DQN:
         """Take one gradient step. Return the loss, and each transition's TD error."""
         # The n-step target: G = r_0 + γ r_1 + … + γ^n V(s_n). The buffer has summed the rewards.
         targets = self._tensor(batch.rewards) + self._tensor(batch.discounts) * self._next_values(batch)
-        all_outputs = self.online.network(self._tensor(batch.observations))  # batch x actions
+        all_outputs = self.online.network(self._tensor(batch.observations), self._wanted(batch))  # batch x actions
         outputs = all_outputs.gather(1, self._tensor(batch.actions)[:, None])[:, 0]
         losses = self._losses(outputs, targets)
         if batch.searched is not None:  # each action that the search tried has a target too
@@ -87,6 +87,13 @@ class DQN:
         for network in self._networks.values():
             for theirs, ours in zip(network.buffers(), self.online.network.buffers(), strict=True):
                 theirs.copy_(ours)
+
+    def _wanted(self, batch: Batch) -> Tensor | None:
+        """Return the mask of the actions that have a target, for a network that can leave the others out."""
+        if not self.online.network.values_each_action:
+            return None
+        taken = np.arange(self.online.task.actions) == batch.actions[:, None]
+        return self._tensor(taken if batch.searched is None else taken | np.isfinite(batch.searched))
 
     def _losses(self, outputs: Tensor, targets: Tensor) -> Tensor:
         """Return the loss of each output: Huber's, or the cross-entropy with the target's place in the value range."""

@@ -97,7 +97,15 @@ class QNetwork(nn.Module):
         """Return all that training changes: the weights, and statistics such as the scale of values."""
         return [*self.parameters(), *(buffer for buffer in self.buffers() if buffer.is_floating_point())]
 
-    def forward(self, observations: Tensor) -> Tensor:
+    @property
+    def values_each_action(self) -> bool:
+        """Whether the body works out each action's output apart, so that it saves time to say which are wanted."""
+        return getattr(self.body, "values_each_action", False)
+
+    def forward(self, observations: Tensor, wanted: Tensor | None = None) -> Tensor:
+        """Return batch x actions. With the mask `wanted`, the other outputs may be left out."""
+        if self.values_each_action:
+            return self.body(observations, wanted)
         if self._may_round(observations):
             with torch.autocast("cpu"):
                 features = self.body(observations).float()

@@ -64,6 +64,10 @@ class DQNTrainer:
         # torch's MPS backend may be used by only one thread.
         self._pool = ThreadPoolExecutor(1) if threads > 1 and self.learner.device.type != "mps" else None
 
+    @property
+    def updates_per_round(self) -> int:
+        return self.settings.updates
+
     def start(self) -> None:
         """Start the games and play the first round. A resumed run gets new ones."""
         assert self._actor
@@ -121,7 +125,7 @@ class DQNTrainer:
         warm = min((self.learner.updates + 1) / 100, 1)
         # A young network gains more from many rough steps, and an old one from a few exact ones.
         parts = SMALL_PER_BATCH if self.learner.updates < self.settings.small_updates else 1
-        for _ in range(self.settings.updates * parts):
+        for _ in range(self.updates_per_round * parts):
             batch = self.replay.sample(math.ceil(self.settings.batch / parts), self._rng)
             if self._augment:
                 batch = self._augment(batch, self._rng)

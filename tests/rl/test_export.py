@@ -20,7 +20,7 @@ def run(path, observations):
 
 
 @pytest.mark.lengthy
-@pytest.mark.parametrize("game", ["dino", "connect4", "gym:CartPole-v1", "gym:Blackjack-v1"])
+@pytest.mark.parametrize("game", ["dino", "connect4", "othello", "gym:CartPole-v1", "gym:Blackjack-v1"])
 def test_the_file_decides_as_the_model_does_at_any_batch_size(cli, game):
     path = dinobot.train(game, steps=64).model if ":" in game else find_game(game).model_path(None)
     assert json.loads(cli("export", game, "--model", path, "--out", "model.onnx", "--json")[1])["out"] == "model.onnx"

@@ -44,8 +44,10 @@ class BoardGame(Game):
     def bodies(self, task: Task) -> Mapping[str, Any]:
         from dinobot.games.boards.networks import BODIES
 
-        has_discs = self.networks[task.observation] == "tower"  # the tower reads each side's discs from its own plane
-        return {name: body for name, body in BODIES.items() if has_discs or name != "tower"}
+        if self.networks[task.observation] == "tuples":
+            return BODIES
+        # These two read each side's discs from its own plane.
+        return {name: body for name, body in BODIES.items() if name not in ("tuples", "tower")}
 
     def sample_observations(self, model: Any, count: int) -> Any:
         """Return observations from the model's games against itself."""
@@ -156,5 +158,5 @@ class BoardGame(Game):
         return make_env(self.name, render_mode, observation)
 
 
-CONNECT4 = BoardGame("connect4", CONNECT4_PRESETS, {"planes": "tower", "sided": "tower", "signed": "stack-2-3"})
-OTHELLO = BoardGame("othello", OTHELLO_PRESETS, {"planes": "tower", "history": "stack-3-5"})
+CONNECT4 = BoardGame("connect4", CONNECT4_PRESETS, {"planes": "tuples", "sided": "tuples", "signed": "stack-2-3"})
+OTHELLO = BoardGame("othello", OTHELLO_PRESETS, {"planes": "tuples", "history": "stack-3-5"})

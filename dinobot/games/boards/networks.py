@@ -1,4 +1,4 @@
-"""The default network of the board games, and the task for each observation."""
+"""The convolutional network of the board games, and the task for each observation."""
 
 import math
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from dinobot.games.boards.board import BOARDS
 from dinobot.games.boards.encodings import ENCODINGS
+from dinobot.games.boards.tuples import NTuples
 from dinobot.rl.encoders import Planes, signed_planes
 from dinobot.rl.networks import Stack
 from dinobot.rl.task import Task
@@ -114,6 +115,7 @@ class Tower(nn.Module):
 
 
 BODIES: dict[str, Callable[..., nn.Module]] = {
+    "tuples": NTuples,
     "tower": Tower,
     "stack-2-3": partial(Stack, convolutions=2, dense=3),
     "stack-3-5": partial(Stack, convolutions=3, dense=5),

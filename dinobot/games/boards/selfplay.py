@@ -1,5 +1,6 @@
 """Self-play for both games: the DQN trainer with an opponent, and its checks."""
 
+import math
 from collections import deque
 from collections.abc import Generator, Iterator
 from functools import partial
@@ -21,7 +22,7 @@ from dinobot.games.boards.settings import BoardSettings
 from dinobot.rl.actor import Experience, act
 from dinobot.rl.feature_maps import find_empty
 from dinobot.rl.model import Model, tensors_under, weights_of
-from dinobot.rl.replay import augmented
+from dinobot.rl.replay import Batch, augmented
 from dinobot.rl.settings import Settings
 from dinobot.rl.tensorfile import Arrays
 from dinobot.rl.trainer import DQNTrainer
@@ -37,10 +38,19 @@ class SelfPlay(DQNTrainer):
 
     def __init__(self, model: Model, settings: BoardSettings, seed: int, device: str, threads: int) -> None:
         self.board, self._board_settings = BOARDS[model.task.game], settings
-        augment = partial(augmented, self.board.symmetries) if settings.symmetries else None
-        super().__init__(model, self._act, settings, seed, device, threads, augment)
+        super().__init__(model, self._act, settings, seed, device, threads, self._prepare_batch)
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
         self._champion_wins, self._surveyed_steps = -1, 0
+
+    @property
+    def _awaits_search(self) -> bool:
+        """Whether the search has yet to begin. A young network gains more from many quick games than from good ones."""
+        return bool(self._board_settings.search) and self.steps < self._board_settings.search_after
+
+    @property
+    def updates_per_round(self) -> int:
+        """Half as many before the search begins, or else the actor would mostly wait for the learner."""
+        return math.ceil(self.settings.updates / (2 if self._awaits_search else 1))
 
     def random_scores(self, model: Model) -> Iterator[Rate]:
         """Yield the percentage of games that the network alone wins against random, in more and more games."""
@@ -89,6 +99,11 @@ class SelfPlay(DQNTrainer):
         empty = find_empty(model, np.concatenate(seen))
         return {"champion_lead": float(np.mean(leads)), "empty_maps": [round(float(dead.mean()), 3) for dead in empty]}
 
+    def _prepare_batch(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        if self._awaits_search:  # the stored values are the network's own: good for bootstrapping, but no lesson
+            batch = batch._replace(searched=None)
+        return augmented(self.board.symmetries, batch, rng) if self._board_settings.symmetries else batch
+
     def _opponent(self, snapshot: Model, rng: np.random.Generator) -> Player | None:
         """Return who replies within a step. There is nobody if both sides' moves are steps."""
         if self._board_settings.opponent == "random":
@@ -101,14 +116,12 @@ class SelfPlay(DQNTrainer):
         """Return the actor's stream of experience. If `search` is set, a search picks the moves."""
         settings, rng = self._board_settings, np.random.default_rng([seed, *b"selfplay"])
         games = BoardGames(self.board, settings, self._opponent(snapshot, rng))
-        player = SearchPlayer(snapshot, settings.search)
-        wider = SearchSettings(
-            settings.discount, settings.reward == "margin", prior_temperature=0.2
-        )  # wider than in play, to learn more
+        # It is wider than a search in play, to learn more.
+        wider = SearchSettings(settings.discount, settings.reward == "margin", prior_temperature=0.2)
 
         def think() -> tuple[np.ndarray, np.ndarray]:
-            found = player.search(games.positions, wider)
-            values = np.where(found.tried, found.values, np.nan)
+            found = SearchPlayer(snapshot, 1 if self._awaits_search else settings.search).search(games.positions, wider)
+            values = np.where(found.tried | self._awaits_search, found.values, np.nan)
             return np.nan_to_num(values + rng.gumbel(0, settings.noise, values.shape), nan=-9).argmax(1), values
 
         return act(games, snapshot, settings, seed, think if settings.search else None)

@@ -10,7 +10,7 @@ from dinobot.runtime.errors import DinobotError
 class BoardSettings(Settings):
     """The learner's settings, and those of self-play."""
 
-    NETWORKS = (*Settings.NETWORKS, "tower", "stack-2-3", "stack-3-5")
+    NETWORKS = (*Settings.NETWORKS, "tuples", "tower", "stack-2-3", "stack-3-5")
     REWARDS = ("result", "margin", "flips")
     FOR_OWN_REWARD = Settings.FOR_OWN_REWARD | {"search": 0}  # a search knows only the game's own results
 
@@ -18,6 +18,7 @@ class BoardSettings(Settings):
     both_sides: bool = setting(True, "against itself, learn from each side's moves; else a step includes the reply")
     reward: str = setting("result", "what is rewarded: result, margin, flips, or your function")
     search: int = setting(5, "positions looked at for a move in training, whose values become targets", 0, 1000)
+    search_after: int = setting(0, "steps before that search begins; until then the network alone chooses", 0, 10**12)
     ranking: float = setting(0.2, "weight in the loss of putting those moves in the search's order", 0, 100)
     noise: float = setting(0.03, "scale of the noise on the search's values, which varies the games")
     opening: int = setting(10, "most random moves at the start of a game", 0, 30)
@@ -48,7 +49,9 @@ class BoardSettings(Settings):
             names = "double", "target_every", "target_rate", "margin", "margin_share"
             found |= dict.fromkeys(names, "with a search")
         else:
-            found |= dict.fromkeys(("ranking", "noise"), "without a search")
+            found |= dict.fromkeys(("search_after", "ranking", "noise"), "without a search")
+        if self.network == "tuples" or (self.network == "default" and self.observation in ("planes", "sided")):
+            found["dueling"] = "with the network tuples"
         if self.loss == "huber":
             found.setdefault("ranking", "with loss=huber")
         return found | ({} if self.opponent == "self" else {"both_sides": f"with opponent={self.opponent}"})
@@ -56,6 +59,27 @@ class BoardSettings(Settings):
 
 DEFAULT = BoardSettings(
     observation="planes",
+    games=1024,
+    updates=2,
+    batch=1024,
+    buffer=60_000,
+    warmup=2000,
+    priority=0,
+    n_step=4,
+    learning_rate=0.002,
+    weight_decay=0.03,
+    average_rate=0.02,
+    explore_least=0.02,
+    explore_most=0.06,
+    margin=0,
+    check_steps=1_000_000,
+    search=8,
+    search_after=10_000_000,
+    noise=0.02,
+)
+TOWER = BoardSettings(
+    observation="planes",
+    network="tower",
     games=512,
     batch=512,
     buffer=100_000,
@@ -103,8 +127,23 @@ CLASSIC = BoardSettings(
 )
 
 
-CONNECT4_PRESETS = {"default": replace(DEFAULT, observation="sided"), "classic": CLASSIC}
+CONNECT4_PRESETS = {
+    "default": replace(DEFAULT, observation="sided", discount=0.99, width=128),
+    "tower": replace(TOWER, observation="sided"),
+    "classic": CLASSIC,
+}
 OTHELLO_PRESETS = {
-    "default": replace(DEFAULT, discount=1.0, reward="margin", lopsided=0.25),
+    "default": replace(
+        DEFAULT,
+        discount=1.0,
+        reward="margin",
+        width=16,
+        learning_rate=0.003,
+        n_step=8,
+        explore_least=0.01,
+        opening=16,
+        lopsided=0.1,
+    ),
+    "tower": replace(TOWER, discount=1.0, reward="margin", lopsided=0.25),
     "classic": replace(CLASSIC, observation="history", dueling=True, opponent="champion", reward="flips"),
 }

@@ -110,6 +110,29 @@ def test_there_is_no_target_network_under_a_search():
     assert {name.partition("/")[0] for name in state} & {"online", "target", "average"} == {"online", "average"}
 
 
+def test_the_search_begins_after_so_many_steps_and_only_then_gives_targets_and_twice_the_updates():
+    trainer, _ = CONNECT4.make_trainer(
+        Plan(CONNECT4, CONNECT4.preset("default").changed(SMALL | {"search_after": 320}))
+    )
+    update, batches = trainer.learner.update, []
+    trainer.learner.update = lambda batch, rate: batches.append((trainer.steps, batch)) or update(batch, rate)
+    trainer.start()
+    for _ in range(24):
+        trainer.advance(0)
+    trainer.close()
+    seen = [(steps, batch.searched is not None) for steps, batch in batches if 288 <= steps <= 336]
+    assert seen == [(288, False), (304, False), (320, True), (320, True), (336, True), (336, True)]
+    assert all(batch.next_searched is not None for _, batch in batches)
+
+
+@pytest.mark.parametrize(("search_after", "looks"), [(0, range(5, 9)), (10**6, [1])])
+def test_until_the_search_begins_a_move_takes_one_look(monkeypatch, search_after, looks):
+    shown, values = [], SearchPlayer._network_values
+    monkeypatch.setattr(SearchPlayer, "_network_values", lambda *both: shown.append(len(both[1])) or values(*both))
+    trained(CONNECT4, "default", 2, **SMALL, opening=0, search_after=search_after)
+    assert sum(shown) // (4 * 16) in looks
+
+
 def test_the_classic_target_network_is_copied_at_intervals():
     for rounds, same in ((6, True), (7, False)):
         learner = trained(CONNECT4, "classic", rounds, **SMALL, target_every=5).learner
@@ -119,7 +142,8 @@ def test_the_classic_target_network_is_copied_at_intervals():
 
 @pytest.mark.parametrize("opponent", ["self", "champion", "pool", "random"])
 def test_a_seed_gives_the_same_model_with_one_thread_or_two(opponent):
-    one, two = (trained(OTHELLO, "default", 25, threads, **SMALL, opponent=opponent) for threads in (1, 2))
+    changes = SMALL | {"opponent": opponent, "search_after": 300}
+    one, two = (trained(OTHELLO, "default", 25, threads, **changes) for threads in (1, 2))
     assert one.learner.updates > 0
     assert one.model().to_bytes() == two.model().to_bytes()
 

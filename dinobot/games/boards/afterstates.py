@@ -1,0 +1,149 @@
+"""Afterstates, which are the boards just after a move, and the table entries that their n-tuples select.
+
+An afterstate has the four planes of the observation `planes`, still as the side that moved sees them.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dinobot.games.boards import othello
+from dinobot.games.boards.bits import NONE, ONE, Bits, bit, count, lowest
+from dinobot.games.boards.board import Board
+from dinobot.games.boards.patterns import OTHER_DISCS, OTHER_MOVES, OWN_DISCS, OWN_MOVES, PLANES, NTuple
+from dinobot.games.boards.position import CONNECT4, OTHELLO
+from dinobot.runtime.compiled import jit, lean_jit
+
+Digits = tuple[np.ndarray, np.ndarray, np.ndarray]  # for each plane and bit: how many readings use it, which, and how
+
+
+class Reader:
+    """Reads every n-tuple in every view of an afterstate. A view is the board turned or mirrored by one symmetry.
+
+    An n-tuple has one table, which all views share. The tables lie end to end, and an *entry* is a row of the whole.
+    In Connect 4 each side has its own tables, because it matters who moved first on which rows a threat can win.
+    """
+
+    def __init__(self, board: Board, n_tuples: Sequence[NTuple]) -> None:
+        views, sizes = board.symmetries[0], np.array([each.size for each in n_tuples])
+        self._board, self.shape = board, (len(views), len(n_tuples))
+        second_side = int(sizes.sum()) if board.game == CONNECT4 else 0
+        self.entries = int(sizes.sum()) + second_side
+        firsts = np.tile(sizes.cumsum() - sizes, len(views))
+        self._firsts = np.array([firsts, firsts + second_side], np.int32)  # for an even and an odd number of discs
+        self._digits = np.stack([each.digits[:, view] for view in views for each in n_tuples], axis=2)
+
+        # Most digits are 0, so compiled code gets a list of the others for each bit of a bitboard.
+        by_cell = np.zeros((len(PLANES), 8, 8, len(firsts)), np.int32)
+        by_cell[:, : board.rows, : board.columns] = self._digits.reshape(len(PLANES), board.rows, board.columns, -1)
+        by_bit = by_cell.reshape(len(PLANES), 64, -1)
+        lengths = np.count_nonzero(by_bit, axis=2)
+        readings = np.argsort(by_bit == 0, axis=2, kind="stable")[..., : lengths.max()]
+        self._lists = lengths, readings.astype(np.uint32), np.take_along_axis(by_bit, readings, axis=2)
+
+    def read(self, observations: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        """Return the entries after each move: moves x views x n-tuples. A move is `observation * cells + cell`."""
+        entries = _read(self._board.game, observations, moves, self._firsts, self._lists)
+        return entries.reshape(len(moves), *self.shape)
+
+    def read_all(self, observations: Tensor) -> Tensor:
+        """Return the entries after a move to every cell, legal or not: batch x cells x views x n-tuples.
+
+        This is many times slower than `read`, but has only torch's operations, so it can be exported.
+        """
+        own, other = (observations[:, 0, plane].flatten(1)[:, None].float() for plane in (OWN_DISCS, OTHER_DISCS))
+        placed, side = torch.eye(self._digits.shape[1]), ((own + other).sum(2, keepdim=True) % 2).long()
+        if self._board.game == OTHELLO:
+            runs, ends = _runs(placed, other)
+            flipped = (runs * (ends * own[:, :, None]).amax(3, keepdim=True)).amax(2)
+            own, other = own + placed + flipped, other - flipped
+            planes = [
+                own,
+                other,
+                *(_runs(*sides)[1].amax(2) * (1 - own - other) for sides in ((own, other), (other, own))),
+            ]
+        else:
+            planes = [own + placed, other]
+        even, odd = torch.tensor(self._firsts).long()
+        entries = even + side * (odd - even)
+        for plane, digits in zip(planes, self._digits, strict=False):
+            entries = entries + (plane @ torch.tensor(digits).float()).long()
+        return entries.clamp(0, self.entries - 1).unflatten(2, self.shape)  # an illegal move may read any number
+
+
+def _runs(starts: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the other side's discs that follow on from `starts` without a gap, and the cell after each of them.
+
+    Both have an axis for the eight directions before that of the cells.
+    """
+    along = [np.eye(8, k=step, dtype=np.float32) for step in (-1, 0, 1)]
+    steps = torch.tensor(np.delete([np.kron(down, right) for down in along for right in along], 4, axis=0))
+    ends, runs = torch.einsum("...c,dce->...de", starts, steps), torch.zeros(())
+    for _ in range(6):
+        runs = torch.maximum(runs, ends * other[:, :, None])
+        ends = torch.einsum("...dc,dce->...de", runs, steps)
+    return runs, ends
+
+
+@jit
+def _read(game: int, observations: np.ndarray, moves: np.ndarray, firsts: np.ndarray, digits: Digits) -> np.ndarray:
+    """Return the entries after each move. An observation is read once, and then only what each move changes."""
+    rows, columns = observations.shape[-2:]
+    entries, before = np.empty((len(moves), firsts.shape[1]), np.int32), np.empty(firsts.shape[1], np.int32)
+    last, own, other = -1, NONE, NONE
+    for index in range(len(moves)):
+        number, cell = divmod(moves[index], rows * columns)
+        if number != last:
+            last, planes = number, observations[number, 0]
+            own, other = _to_bits(planes[OWN_DISCS]), _to_bits(planes[OTHER_DISCS])
+            _copy(firsts[count(own | other) % 2], before)
+            _add(before, digits, OWN_DISCS, own, 1)
+            _add(before, digits, OTHER_DISCS, other, 1)
+        _read_move(game, own, other, bit(8 * (cell // columns) + cell % columns), before, entries[index], digits)
+    return entries
+
+
+@lean_jit
+def _read_move(
+    game: int, own: Bits, other: Bits, placed: Bits, before: np.ndarray, after: np.ndarray, digits: Digits
+) -> None:
+    """Work out the entries after a move from those before it."""
+    _copy(before, after)
+    _add(after, digits, OWN_DISCS, placed, 1)
+    if game == OTHELLO:
+        flipped = othello.flips(own, other, placed)
+        own, other = own | placed | flipped, other ^ flipped
+        _add(after, digits, OWN_DISCS, flipped, 1)
+        _add(after, digits, OTHER_DISCS, flipped, -1)
+        _add(after, digits, OWN_MOVES, othello.moves(own, other), 1)
+        _add(after, digits, OTHER_MOVES, othello.moves(other, own), 1)
+
+
+@lean_jit
+def _add(entries: np.ndarray, digits: Digits, plane: int, cells: Bits, sign: int) -> None:
+    """Add the digits of these cells of a plane to the entries, or with a sign of -1, take them away."""
+    lengths, readings, amounts = digits
+    while cells:
+        cell = lowest(cells)
+        for at in range(lengths[plane, cell]):
+            entries[readings[plane, cell, at]] += sign * amounts[plane, cell, at]
+        cells &= cells - ONE
+
+
+@lean_jit
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    """Copy an array, several times faster than Numba's slice assignment does."""
+    for at in range(len(source)):
+        target[at] = source[at]
+
+
+@lean_jit
+def _to_bits(plane: np.ndarray) -> Bits:
+    """Return a plane of rows x columns as a bitboard."""
+    bits = NONE
+    for row in range(plane.shape[0]):
+        for column in range(plane.shape[1]):
+            bits |= Bits(plane[row, column] & 1) << Bits(8 * row + column)
+    return bits
