@@ -127,7 +127,7 @@ class Settings(Tunable):
     double: bool = setting(False, "Double DQN: the online network picks the action that the target network values")
     dueling: bool = setting(False, "a dueling head, which adds the state's value to each action's advantage")
     loss: str = setting("cross-entropy", "the loss function", choices=("cross-entropy", "huber"))
-    width: int = setting(32, "channels of the first convolution; the other layers grow with it", 4, 512)
+    width: int = setting(32, "channels of the first layer; the other layers grow with it", 4, 512)
     optimiser: str = setting("adamw", "AdamW throughout, or Muon for the body's matrices", choices=("adamw", "muon"))
     learning_rate: float = setting(
         0.003, "the first step size; it falls to 0 over the budget", 1e-7, symbol="α", sb3="learning_rate"

@@ -41,11 +41,12 @@ class SelfPlay(DQNTrainer):
         super().__init__(model, self._act, settings, seed, device, threads, self._prepare_batch)
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
         self._champion_wins, self._surveyed_steps = -1, 0
+        self._search_begins = settings.search_after - model.origin.get("steps", 0)  # a model brings its own steps
 
     @property
     def _awaits_search(self) -> bool:
         """Whether the search has yet to begin. A young network gains more from many quick games than from good ones."""
-        return bool(self._board_settings.search) and self.steps < self._board_settings.search_after
+        return bool(self._board_settings.search) and self.steps < self._search_begins
 
     @property
     def updates_per_round(self) -> int:

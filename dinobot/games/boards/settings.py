@@ -1,8 +1,10 @@
 """The settings that self-play adds to the learner's, and the presets of both games."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from dinobot.rl.settings import Settings, setting
+from dinobot.rl.settings import Settings, by_name, setting
 from dinobot.runtime.errors import DinobotError
 
 
@@ -38,6 +40,11 @@ class BoardSettings(Settings):
             raise DinobotError(f"A search cannot look ahead to the reward {self.reward}. Leave out search.")
         if self.search == 1:
             raise DinobotError("A search of one position tries no move. Set search=0 for none, or 2 or more.")
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A change to the search makes it begin at once, or else a short run would never use that change."""
+        changes = by_name(changes.items())
+        return super().changed({"search_after": 0} | changes if changes.keys() & {"search", "ranking"} else changes)
 
     @property
     def search_ranking(self) -> float | None:

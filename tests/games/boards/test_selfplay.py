@@ -125,6 +125,14 @@ def test_the_search_begins_after_so_many_steps_and_only_then_gives_targets_and_t
     assert all(batch.next_searched is not None for _, batch in batches)
 
 
+def test_a_changed_search_or_a_trained_model_does_not_wait():
+    usual = CONNECT4.preset("default")
+    changes = [{"batch": 8}, {"Search": 4}, {"ranking": 1}, {"search": 4, "search_after": 7}]
+    assert [usual.changed(each).search_after for each in changes] == [10_000_000, 0, 0, 7]
+    trainers = [CONNECT4.make_trainer(Plan(CONNECT4, usual, start=start))[0] for start in (None, CONNECT4.load_model())]
+    assert [trainer.updates_per_round for trainer in trainers] == [1, 2]
+
+
 @pytest.mark.parametrize(("search_after", "looks"), [(0, range(5, 9)), (10**6, [1])])
 def test_until_the_search_begins_a_move_takes_one_look(monkeypatch, search_after, looks):
     shown, values = [], SearchPlayer._network_values
