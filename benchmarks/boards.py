@@ -8,7 +8,7 @@ import argparse
 import dataclasses
 import re
 import time
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 
 import numpy as np
@@ -54,20 +54,24 @@ def players(model: Model, arguments: argparse.Namespace) -> dict[str, SearchPlay
 def against_mcts(model: Model, arguments: argparse.Namespace) -> None:
     for name, player in players(model, arguments).items():
         if not player.max_nodes:
-            games = face(player, spiel_mcts(player.board, 1000, 1 + arguments.tuning), [[]] * 100)
+            judge = spiel_mcts(player.board, 1000, 1 + arguments.tuning)
+            games = face(player, judge, [[]] * (10 if "untrained" in name else 100))
             print(f"{name}, against MCTS 1,000: {told(games.result)}; {games.wipe_outs} wipe-outs", flush=True)
 
 
 def against_rhino(model: Model, arguments: argparse.Namespace) -> None:
+    """Rhino takes minutes over a game, so there is a tally after each tenth. An untrained network plays the first."""
     for level in arguments.levels:
-        rng = np.random.default_rng([level, arguments.tuning])
-        openings = distinct_openings(OTHELLO, RHINO_GAMES[level] // 2, 6, rng)
+        rng, tenth = np.random.default_rng([level, arguments.tuning]), RHINO_GAMES[level] // 20
+        openings = distinct_openings(OTHELLO, 10 * tenth, 6, rng)
         for name, player in players(model, arguments).items():
             if player.max_nodes:
-                result = face(player, rhino(level), openings).result
-                print(
-                    f"{name}, against Rhino {level}: {told(result)}; mean lead {np.mean(result.leads):.1f}", flush=True
-                )
+                judge, result = rhino(level), MatchResult()
+                for some in islice(batched(openings, tenth, strict=True), 1 if "untrained" in name else None):
+                    result.leads += face(player, judge, list(some)).result.leads
+                    print(
+                        f"{name}, against Rhino {level}: {told(result)}; lead {np.mean(result.leads):.1f}", flush=True
+                    )
 
 
 def against_perfect(model: Model, arguments: argparse.Namespace) -> None:

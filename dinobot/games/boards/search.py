@@ -42,9 +42,9 @@ class SearchSettings(NamedTuple):
 
     discount: float  # these two must be the network's own, so that its values and those of the rules compare
     by_margin: bool
-    exploration: float = 1.0  # the weight of a move's prior against its value, in choosing where to look
-    prior_temperature: float = 0.1  # a move whose first value is this much lower has 1/e of the prior
-    backup_temperature: float = 0.05  # a move whose value is this much lower has 1/e of the weight in the soft maximum
+    exploration: float = 0.6  # the weight of a move's prior against its value, in choosing where to look
+    prior_temperature: float = 0.15  # a move whose first value is this much lower has 1/e of the prior
+    backup_temperature: float = 0.015  # a move whose value is this much lower has 1/e of the soft maximum's weight
 
 
 class SearchResult(NamedTuple):

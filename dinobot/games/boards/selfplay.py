@@ -31,6 +31,7 @@ from dinobot.runtime.errors import DinobotError
 CHECK_GAMES, CHECK_BATCHES, POOL = 100, 20, 8
 SURVEY_STEPS = 50_000  # between two surveys, which cost more than a check
 SURVEY_OPENING = 4
+WIDE_SEARCH = {"exploration": 1.0, "prior_temperature": 0.2, "backup_temperature": 0.05}  # wider than in play
 
 
 class SelfPlay(DQNTrainer):
@@ -117,8 +118,7 @@ class SelfPlay(DQNTrainer):
         """Return the actor's stream of experience. If `search` is set, a search picks the moves."""
         settings, rng = self._board_settings, np.random.default_rng([seed, *b"selfplay"])
         games = BoardGames(self.board, settings, self._opponent(snapshot, rng))
-        # It is wider than a search in play, to learn more.
-        wider = SearchSettings(settings.discount, settings.reward == "margin", prior_temperature=0.2)
+        wider = SearchSettings(settings.discount, settings.reward == "margin", **WIDE_SEARCH)
 
         def think() -> tuple[np.ndarray, np.ndarray]:
             found = SearchPlayer(snapshot, 1 if self._awaits_search else settings.search).search(games.positions, wider)
