@@ -120,7 +120,8 @@ def test_each_sittings_model_is_kept_when_a_later_one_replaces_it(cli):
 @pytest.mark.lengthy
 def test_the_ladder_tells_apart_models_that_all_beat_random():
     shipped, blurred = CONNECT4.load_model(), CONNECT4.load_model()
-    blurred.network.head.bias.data[1:] += torch.tensor([1.0, 0, 0, -1, 0, 0, 1])  # it shuns the middle
+    table = blurred.network.body.table.data
+    table += 0.3 * table.std() * torch.randn(table.shape, generator=torch.Generator().manual_seed(0))
     assert dinobot.evaluate(blurred, games=200)["wins"] >= 196
     best, worse = ([*ladder_scores(shipped, model)][-1] for model in (shipped, blurred))
     assert best.exceeds(worse)

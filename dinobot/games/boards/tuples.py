@@ -14,6 +14,7 @@ from dinobot.rl.precision import is_being_exported
 from dinobot.runtime.compiled import lean_jit
 
 MIN_UNITS = 32  # in each of the two dense layers
+LEFT_OUT = -100.0  # the output of an action that is illegal, or not wanted
 AT_ONCE = 1024  # afterstates; more would not stay in the processor's cache
 # The gradient of an entry that was not used. With 0, Adam's averages would decay to subnormal numbers, with which many
 # processors compute a hundred times slower.
@@ -21,7 +22,7 @@ ALMOST_ZERO = 1e-15
 
 
 class NTuples(nn.Module):
-    """Gives each legal move the value of the board after it: Q(s, a) = V(afterstate). Other actions get 0.
+    """Gives each legal move the value of the board after it: Q(s, a) = V(afterstate).
 
     Each n-tuple looks up `width` numbers in a learned table, and they are summed for each view of the board. Two small
     dense layers turn the sums into the value. A table learns what a pattern is worth without first having to learn to
@@ -48,12 +49,14 @@ class NTuples(nn.Module):
         cells = observations[:, 0, OWN_MOVES].flatten(1).unflatten(1, (-1, self._actions))
         if is_being_exported():
             sums = functional.embedding(self._reader.read_all(observations), self.table[:, 0]).sum(3)
-            return (self._values(sums).view_as(cells) * cells).sum(1)
+            return torch.where(cells != 0, self._values(sums).view_as(cells), LEFT_OUT).amax(1)
         moves = np.flatnonzero((cells if wanted is None else cells * wanted[:, None]).cpu().numpy() != 0)
-        planes, size = observations.contiguous().cpu().numpy(), len(moves) + 1 if torch.is_grad_enabled() else AT_ONCE
-        values = [self._values(self._sums(planes, some)) for some in np.split(moves, range(size, len(moves), size))]
+        # Each piece would get a gradient as large as the table, so training takes all the moves in one.
+        pieces = [moves] if torch.is_grad_enabled() else np.split(moves, range(AT_ONCE, len(moves), AT_ONCE))
+        planes = observations.contiguous().cpu().numpy()
+        values = [self._values(self._sums(planes, some)) for some in pieces]
         places = torch.from_numpy(moves // cells.shape[1:].numel() * self._actions + moves % self._actions)
-        outputs = self.table.new_zeros(len(cells) * self._actions)
+        outputs = self.table.new_full((len(cells) * self._actions,), LEFT_OUT)
         return outputs.index_put((places.to(outputs.device),), torch.cat(values)).view(-1, self._actions)
 
     def feature_maps(self, observations: Tensor) -> list[Tensor]:

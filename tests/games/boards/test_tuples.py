@@ -10,6 +10,7 @@ from dinobot.games.boards.encodings import PLANES
 from dinobot.games.boards.patterns import n_tuples
 from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import play_rows
+from dinobot.games.boards.tuples import LEFT_OUT
 from dinobot.rl.feature_maps import feature_maps
 from tests.games.boards.references import both_boards, positions_of
 
@@ -76,9 +77,9 @@ def test_a_large_batch_and_a_choice_of_actions_change_no_output(board):
     with torch.no_grad():
         whole = network(observations)
         torch.testing.assert_close(whole, torch.cat([network(each) for each in observations.split(7)]))
-        torch.testing.assert_close(network(observations, wanted), whole * wanted)
-        assert not network(observations, torch.zeros_like(wanted)).any()
-    assert ((whole != 0) == legal).all()
+        torch.testing.assert_close(network(observations, wanted), whole.where(wanted, LEFT_OUT))
+        assert (network(observations, torch.zeros_like(wanted)) == LEFT_OUT).all()
+    assert ((whole > LEFT_OUT) == legal).all()
 
 
 def test_two_moves_that_make_the_same_board_have_the_same_value():
