@@ -65,7 +65,7 @@ def search(
 ) -> SearchResult:
     """Value the moves of each position, from the values of at most `max_nodes` positions for each.
 
-    With `prefetch`, the search of a single position is about three times as fast, and has the same result.
+    With `prefetch`, the search of a single position is several times as fast, and has the same result.
     """
     count, size = len(roots), max_nodes + 2  # the two spare places are for trying moves out
     positions, nodes = np.empty((count, size), POSITION), np.empty((count, size), NODE)
