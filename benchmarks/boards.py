@@ -6,6 +6,7 @@ Choose between models with `--tuning`, which takes other openings and games than
 
 import argparse
 import dataclasses
+import functools
 import re
 import time
 from itertools import batched, islice
@@ -60,7 +61,7 @@ def against_mcts(model: Model, arguments: argparse.Namespace) -> None:
 
 
 def against_rhino(model: Model, arguments: argparse.Namespace) -> None:
-    """Rhino takes minutes over a game, so there is a tally after each tenth. An untrained network plays the first."""
+    """A match with Rhino is slow, so there is a tally after each tenth. An untrained network plays the first."""
     for level in arguments.levels:
         rng, tenth = np.random.default_rng([level, arguments.tuning]), RHINO_GAMES[level] // 20
         openings = distinct_openings(OTHELLO, 10 * tenth, 6, rng)
@@ -79,9 +80,10 @@ def against_perfect(model: Model, arguments: argparse.Namespace) -> None:
     for name, player in players(model, arguments).items():
         judge, found = perfect(np.random.default_rng(1 + arguments.tuning)), {}
         for _ in range(10):
-            if len(found) < 200:
-                games = face(player, judge, [[]] * 100, colours=1)
-                found |= zip(map(tuple, games.moves), games.result.leads, strict=True)
+            games = face(player, judge, [[]] * 100, colours=1)
+            found |= zip(map(tuple, games.moves), games.result.leads, strict=True)
+            if len(found) >= 200:
+                break
         print(f"{name}, first against perfect play: {told(MatchResult(list(found.values())[:200]))}", flush=True)
 
 
@@ -119,13 +121,19 @@ def read_set(folder: Path, name: str) -> list[tuple[list[int], int]]:
     return [([int(column) - 1 for column in game], int(score)) for game, score in lines]
 
 
+@functools.cache
+def true_score(moves: tuple[int, ...], move: int, guess: int) -> int:
+    """Return the solver's score of a move. The players mostly agree, so each move is solved once for all of them."""
+    return solver().score_move(solver_board(list(moves)), move, guess)
+
+
 def mistakes(player: SearchPlayer, scored: list[tuple[list[int], int]]) -> str:
     """Return the share of positions in which the player's move turns a win into less, or a draw into a loss."""
     not_lost = [(moves, score) for moves, score in scored if score >= 0]
     games = ["".join(CONNECT4.moves[move] for move in moves) for moves, _ in not_lost]
     chosen = player(read_games(CONNECT4, games, "The test set")).tolist()
     count = sum(
-        np.sign(solver().score_move(solver_board(moves), move, score)) < np.sign(score)
+        np.sign(true_score(tuple(moves), move, score)) < np.sign(score)
         for (moves, score), move in zip(not_lost, chosen, strict=True)
     )
     return f"{count / len(scored):.1%}"
@@ -133,8 +141,9 @@ def mistakes(player: SearchPlayer, scored: list[tuple[list[int], int]]) -> str:
 
 def pons_sets(model: Model, arguments: argparse.Namespace) -> None:
     print(f"{'':22}", *SETS, sep="\t")
+    sets = [read_set(arguments.data, name) for name in SETS]
     for name, player in players(model, arguments).items():
-        print(f"{name:22}", *(mistakes(player, read_set(arguments.data, each)) for each in SETS), sep="\t", flush=True)
+        print(f"{name:22}", *(mistakes(player, each) for each in sets), sep="\t", flush=True)
 
 
 def fresh_openings(model: Model, arguments: argparse.Namespace) -> None:

@@ -59,11 +59,8 @@ class Reader:
             runs, ends = _runs(placed, other)
             flipped = (runs * (ends * own[:, :, None]).amax(3, keepdim=True)).amax(2)
             own, other = own + placed + flipped, other - flipped
-            planes = [
-                own,
-                other,
-                *(_runs(*sides)[1].amax(2) * (1 - own - other) for sides in ((own, other), (other, own))),
-            ]
+            empty = 1 - own - other
+            planes = [own, other, _runs(own, other)[1].amax(2) * empty, _runs(other, own)[1].amax(2) * empty]
         else:
             planes = [own + placed, other]
         even, odd = torch.tensor(self._firsts).long()
@@ -134,7 +131,7 @@ def _add(entries: np.ndarray, digits: Digits, plane: int, cells: Bits, sign: int
 
 @lean_jit
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    """Copy an array, several times faster than Numba's slice assignment does."""
+    """Copy an array with a plain loop, which needs none of the checks of Numba's slice assignment."""
     for at in range(len(source)):
         target[at] = source[at]
 
