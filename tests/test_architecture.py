@@ -69,7 +69,7 @@ def test_only_the_table_and_a_games_own_folder_name_it():
         ("eval othello", "--against", "--points"),
         ("play --seed 1 Connect4", "--level", "--browser"),
         ("train treacherous-turn", "--episodes", "--live"),
-        ("train othello", "lopsided=0.1", "--episodes"),
+        ("train othello", "lopsided=0.3", "--episodes"),
         ("sweep", "SB3's gamma", "--episodes"),
     ],
 )

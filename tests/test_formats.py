@@ -15,6 +15,8 @@ CHECKSUMS = {
     "1/connect4-run": "03a037de8562e8ad",
     "1/connect4.safetensors": "f46a18086e7ac910",
     "1/othello": "20cb4366c08ab598",
+    "1/othello-tuples-begun": "c24b0bf9f1a3715e",
+    "1/othello-tuples.safetensors": "0fba3ab1904c1026",
     "1/recording": "139ed5b09d8e9c73",
     "1/run": "f6100a4f71629a92",
     "1/stand-in": "0c5b9733024ff5c6",
@@ -70,6 +72,7 @@ def test_an_old_run_of_another_game_resumes(cli, name, steps):
     [
         ("connect4", "connect4.safetensors", "4453", [0.0186, 0.0044, -0.0287, 0.0792, 0.0881, 0.0186, 0.1284]),
         ("othello", "othello", "f5d6", [0.2921, -0.1547, 0.1087, -0.0739, -0.0849]),
+        ("othello", "othello-tuples.safetensors", "f5d6", [-0.0021, -0.0177, -0.0265, -0.0108, -0.0241]),
     ],
 )
 def test_an_old_board_model_gives_the_values_that_it_gave(cli, game, model, moves, values):
@@ -98,3 +101,13 @@ def test_an_old_board_run_or_model_keeps_its_tower_and_a_new_run_does_not_get_on
     networks = [dinobot.load_model("connect4", run).task.network for run in ("resumed", "continued", "new")]
     assert networks == ["tower", "tower", "tuples"]
     assert json.loads(Path("continued/settings.json").read_text("utf-8"))["optimiser"] == "muon"  # the tower's preset
+
+
+def test_an_othello_run_or_model_from_before_safe_tuples_keeps_its_network():
+    shutil.copytree(RELEASED[0] / "othello-tuples-begun", "resumed")
+    for steps in (200, 400):  # the second sitting reads the checkpoint of the first
+        dinobot.train("othello", out="resumed", steps=steps)
+        dinobot.train("othello", out="new", steps=steps, settings={"games": 32, "width": 4, "check_against": "random"})
+    dinobot.train("othello", out="continued", steps=1, model=RELEASED[0] / "othello-tuples.safetensors")
+    networks = [dinobot.load_model("othello", run).task.network for run in ("resumed", "continued", "new")]
+    assert networks == ["tuples", "tuples", "safe-tuples"]

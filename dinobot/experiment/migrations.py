@@ -26,6 +26,8 @@ IMPLIED_SETTINGS = {
     "shift": 0.0,
     "imitation": 0.05,
     "search_after": 0,
+    "greed": 0.85,
+    "resign": 1.0,
 }
 # Up to 0.4.0 a check did not name its measure. It was the one of these that belongs to its game.
 UNNAMED_MEASURES = (
@@ -42,9 +44,13 @@ def upgrade_settings(stored: dict[str, Any]) -> dict[str, Any]:
     """Return a run's stored settings, with those that did not exist when it was made."""
     is_classic = stored.get("observation") in ("signed", "history")
     upgraded = IMPLIED_SETTINGS | {"check_against": "random" if is_classic else "shipped"} | stored
-    # Until `search_after` came, the usual network of a board game's planes was the tower.
-    if "opponent" in stored and "search_after" not in stored and not is_classic and upgraded["network"] == DEFAULT:
-        upgraded["network"] = "tower"
+    if "opponent" in stored and not is_classic and upgraded["network"] == DEFAULT:
+        # Until `search_after` came, the usual network of a board game's planes was the tower.
+        if "search_after" not in stored:
+            upgraded["network"] = "tower"
+        # From then until `greed` came, Othello's was the same as Connect 4's.
+        elif "greed" not in stored and stored.get("game") == "othello" and stored.get("observation") == "planes":
+            upgraded["network"] = "tuples"
     return upgraded
 
 

@@ -1,6 +1,6 @@
 """Afterstates, which are the boards just after a move, and the table entries that their n-tuples select.
 
-An afterstate has the four planes of the observation `planes`, still as the side that moved sees them.
+An afterstate has the `PLANES` of `patterns.py`, still as the side that moved sees them.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from torch import Tensor
 from dinobot.games.boards import othello
 from dinobot.games.boards.bits import NONE, ONE, Bits, bit, count, lowest
 from dinobot.games.boards.board import Board
-from dinobot.games.boards.patterns import OTHER_DISCS, OTHER_MOVES, OWN_DISCS, OWN_MOVES, PLANES, NTuple
+from dinobot.games.boards.patterns import OTHER_DISCS, OTHER_MOVES, OWN_DISCS, OWN_MOVES, PLANES, SAFE_DISCS, NTuple
 from dinobot.games.boards.position import CONNECT4, OTHELLO
 from dinobot.runtime.compiled import jit, lean_jit
 
@@ -60,7 +60,9 @@ class Reader:
             flipped = (runs * (ends * own[:, :, None]).amax(3, keepdim=True)).amax(2)
             own, other = own + placed + flipped, other - flipped
             empty = 1 - own - other
-            planes = [own, other, _runs(own, other)[1].amax(2) * empty, _runs(other, own)[1].amax(2) * empty]
+            attacked, replies = _runs(other, own)
+            safe = own - (attacked * _runs(empty, own)[0].flip(2)).amax(2)  # `flip` turns each direction round
+            planes = [own, other, _runs(own, other)[1].amax(2) * empty, replies.amax(2) * empty, safe]
         else:
             planes = [own + placed, other]
         even, odd = torch.tensor(self._firsts).long()
@@ -116,6 +118,7 @@ def _read_move(
         _add(after, digits, OTHER_DISCS, flipped, -1)
         _add(after, digits, OWN_MOVES, othello.moves(own, other), 1)
         _add(after, digits, OTHER_MOVES, othello.moves(other, own), 1)
+        _add(after, digits, SAFE_DISCS, othello.safe_discs(own, other), 1)
 
 
 @lean_jit

@@ -12,7 +12,8 @@ from dinobot.games.boards.settings import BoardSettings
 from dinobot.rl.vector import BatchedEnv, Info, VectorStep
 from dinobot.runtime.compiled import new_compiled_rng
 
-GREED, LOPSIDED_DISCS = 0.85, 40
+LOPSIDED_DISCS = 40
+PLAYED_OUT = 5  # one game in so many is never resigned, or else a wrong certainty would never be corrected
 
 
 class BoardGames(BatchedEnv):
@@ -31,15 +32,20 @@ class BoardGames(BatchedEnv):
         self.board, self.encoding, self._opponent = board, ENCODINGS[settings.observation], opponent
         shape = self.encoding.observe(board, board.start()).shape[1:]
         super().__init__(settings.games, gym.spaces.Box(0, 255, shape, np.uint8), len(board.moves))
-        self._reward, self._opening = settings.reward, settings.opening
+        self._reward, self._opening, self._greed = settings.reward, settings.opening, settings.greed
         self._lopsided = np.arange(self.num_envs) < settings.lopsided * self.num_envs
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
         self.positions, self._compiled_rng = self.board.start(self.num_envs), new_compiled_rng(self.np_random)
         self._cut_off, self._greedy = np.zeros(self.num_envs, bool), greedy(self.np_random.spawn(1)[0])
+        self._resigned = np.zeros(self.num_envs, bool)
         self._restart(np.arange(self.num_envs))
         return self.encoding.observe(self.board, self.positions), {"action_mask": self.board.legal(self.positions)}
+
+    def resign(self, decided: np.ndarray) -> None:
+        """Cut most of the `decided` games off after their next step. Little is left to learn from them."""
+        self._resigned = decided & (np.arange(self.num_envs) % PLAYED_OUT > 0)
 
     def step(self, actions: np.ndarray) -> VectorStep:
         positions, before = self.positions, self.positions.copy()
@@ -60,7 +66,7 @@ class BoardGames(BatchedEnv):
             ]
         self._restart(np.flatnonzero(~going))
         discs = np.bitwise_count(positions["mine"] | positions["theirs"])
-        self._cut_off = self._lopsided & ~terminated & (discs >= LOPSIDED_DISCS)
+        self._cut_off = going & ~terminated & (self._resigned | self._lopsided & (discs >= LOPSIDED_DISCS))
         info = {
             "action_mask": self.board.legal(positions),
             "sign": signs,
@@ -73,7 +79,7 @@ class BoardGames(BatchedEnv):
         """Return a greedy move for the games where the greedy side is to move, and -1 for the others."""
         to_move = (self.positions["side"] == np.arange(self.num_envs) % 2) & (self.positions["legal"] != 0)
         rows, forced_actions = np.flatnonzero(self._lopsided & to_move), np.full(self.num_envs, -1)
-        if len(rows := rows[self.np_random.random(len(rows)) < GREED]):
+        if len(rows := rows[self.np_random.random(len(rows)) < self._greed]):
             forced_actions[rows] = self._greedy(self.positions[rows])
         return forced_actions
 

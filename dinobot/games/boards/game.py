@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from dinobot.games.boards.settings import CONNECT4_PRESETS, OTHELLO_PRESETS
+from dinobot.games.boards.settings import CONNECT4_PRESETS, OTHELLO_PRESETS, TUPLE_NETWORKS
 from dinobot.games.game import Game, Ranking
 from dinobot.games.maps import SurveySteps
 from dinobot.rl.task import Task
@@ -44,10 +44,10 @@ class BoardGame(Game):
     def bodies(self, task: Task) -> Mapping[str, Any]:
         from dinobot.games.boards.networks import BODIES
 
-        if self.networks[task.observation] == "tuples":
+        if self.networks[task.observation] in TUPLE_NETWORKS:
             return BODIES
-        # These two read each side's discs from its own plane.
-        return {name: body for name, body in BODIES.items() if name not in ("tuples", "tower")}
+        # These read each side's discs from its own plane.
+        return {name: body for name, body in BODIES.items() if name not in (*TUPLE_NETWORKS, "tower")}
 
     def sample_observations(self, model: Any, count: int) -> Any:
         """Return observations from the model's games against itself."""
@@ -159,4 +159,4 @@ class BoardGame(Game):
 
 
 CONNECT4 = BoardGame("connect4", CONNECT4_PRESETS, {"planes": "tuples", "sided": "tuples", "signed": "stack-2-3"})
-OTHELLO = BoardGame("othello", OTHELLO_PRESETS, {"planes": "tuples", "history": "stack-3-5"})
+OTHELLO = BoardGame("othello", OTHELLO_PRESETS, {"planes": "safe-tuples", "history": "stack-3-5"})

@@ -37,3 +37,15 @@ def flips(mine: Bits, theirs: Bits, cell: Bits) -> Bits:
         up, down = _runs(cell, theirs, step)
         flipped |= (up if (up << step) & mine else NONE) | (down if (down >> step) & mine else NONE)
     return flipped
+
+
+@lean_jit
+def safe_discs(mine: Bits, theirs: Bits) -> Bits:
+    """Return the discs of `mine` that no move of the other side would flip."""
+    safe = mine
+    for step in (Bits(1), Bits(7), Bits(8), Bits(9)):
+        # A run can be flipped if it has their disc at one end and an empty cell at the other.
+        up, down = _runs(theirs, mine, step)
+        open_up, open_down = _runs(~(mine | theirs), mine, step)
+        safe &= ~(up & open_down | down & open_up)
+    return safe

@@ -6,7 +6,8 @@ import numpy as np
 
 from dinobot.games.boards.board import CONNECT4, Board
 
-OWN_DISCS, OTHER_DISCS, OWN_MOVES, OTHER_MOVES = PLANES = range(4)  # as in the observation `planes`
+# The first four are those of the observation `planes`. An own disc is safe if no reply can flip it.
+OWN_DISCS, OTHER_DISCS, OWN_MOVES, OTHER_MOVES, SAFE_DISCS = PLANES = range(5)
 
 
 class NTuple(NamedTuple):
@@ -58,3 +59,15 @@ def n_tuples(board: Board) -> list[NTuple]:
     """Return the n-tuples that are read in each view of this board."""
     grid = np.arange(board.rows * board.columns).reshape(board.rows, board.columns)
     return (_connect4 if board is CONNECT4 else _othello)(board, grid)
+
+
+def safe_n_tuples(board: Board) -> list[NTuple]:
+    """Return Othello's n-tuples, and the numbers of own, other and safe discs.
+
+    No pattern on a part of the board can show that a side is about to lose all its discs. These numbers do.
+    """
+    if board is CONNECT4:
+        raise ValueError("No disc is ever flipped in Connect 4.")
+    cells = np.arange(board.rows * board.columns)
+    counts = [_reading(board, cells, {plane: 1}, base=1) for plane in (OWN_DISCS, OTHER_DISCS, SAFE_DISCS)]
+    return [*n_tuples(board), *counts]

@@ -123,6 +123,7 @@ class SelfPlay(DQNTrainer):
         def think() -> tuple[np.ndarray, np.ndarray]:
             found = SearchPlayer(snapshot, 1 if self._awaits_search else settings.search).search(games.positions, wider)
             values = np.where(found.tried | self._awaits_search, found.values, np.nan)
+            games.resign(np.abs(np.fmax.reduce(values, axis=1)) > settings.resign)
             return np.nan_to_num(values + rng.gumbel(0, settings.noise, values.shape), nan=-9).argmax(1), values
 
         return act(games, snapshot, settings, seed, think if settings.search else None)

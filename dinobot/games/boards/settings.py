@@ -7,12 +7,14 @@ from typing import Any, Self
 from dinobot.rl.settings import Settings, by_name, setting
 from dinobot.runtime.errors import DinobotError
 
+TUPLE_NETWORKS = ("tuples", "safe-tuples")
+
 
 @dataclass(frozen=True)
 class BoardSettings(Settings):
     """The learner's settings, and those of self-play."""
 
-    NETWORKS = (*Settings.NETWORKS, "tuples", "tower", "stack-2-3", "stack-3-5")
+    NETWORKS = (*Settings.NETWORKS, *TUPLE_NETWORKS, "tower", "stack-2-3", "stack-3-5")
     REWARDS = ("result", "margin", "flips")
     FOR_OWN_REWARD = Settings.FOR_OWN_REWARD | {"search": 0}  # a search knows only the game's own results
 
@@ -23,8 +25,10 @@ class BoardSettings(Settings):
     search_after: int = setting(0, "steps before that search begins; until then the network alone chooses", 0, 10**12)
     ranking: float = setting(0.2, "weight in the loss of putting those moves in the search's order", 0, 100)
     noise: float = setting(0.03, "scale of the noise on the search's values, which varies the games")
+    resign: float = setting(1.0, "most games are cut off once a side's value is beyond this; 1 is never")
     opening: int = setting(10, "most random moves at the start of a game", 0, 30)
     lopsided: float = setting(0.0, "share of games in which one side mostly takes all the discs that it can")
+    greed: float = setting(0.85, "share of that side's moves that do so")
     symmetries: bool = setting(True, "replay each position mirrored or turned, at random")
     check_against: str = setting(
         "shipped",
@@ -56,9 +60,11 @@ class BoardSettings(Settings):
             names = "double", "target_every", "target_rate", "margin", "margin_share"
             found |= dict.fromkeys(names, "with a search")
         else:
-            found |= dict.fromkeys(("search_after", "ranking", "noise"), "without a search")
-        if self.network == "tuples" or (self.network == "default" and self.observation in ("planes", "sided")):
-            found["dueling"] = "with the network tuples"
+            found |= dict.fromkeys(("search_after", "ranking", "noise", "resign"), "without a search")
+        if self.network in TUPLE_NETWORKS or (self.network == "default" and self.observation in ("planes", "sided")):
+            found["dueling"] = "with an n-tuple network"
+        if not self.lopsided:
+            found["greed"] = "with lopsided=0"
         if self.loss == "huber":
             found.setdefault("ranking", "with loss=huber")
         return found | ({} if self.opponent == "self" else {"both_sides": f"with opponent={self.opponent}"})
@@ -135,7 +141,7 @@ CLASSIC = BoardSettings(
 
 
 CONNECT4_PRESETS = {
-    "default": replace(DEFAULT, observation="sided", discount=0.99, width=128),
+    "default": replace(DEFAULT, observation="sided", discount=0.998, width=128, resign=0.9, opening=14),
     "tower": replace(TOWER, observation="sided"),
     "classic": CLASSIC,
 }
@@ -144,12 +150,11 @@ OTHELLO_PRESETS = {
         DEFAULT,
         discount=1.0,
         reward="margin",
-        width=16,
-        learning_rate=0.003,
-        n_step=8,
+        width=32,
         explore_least=0.01,
+        search=4,
         opening=16,
-        lopsided=0.1,
+        lopsided=0.3,
     ),
     "tower": replace(TOWER, discount=1.0, reward="margin", lopsided=0.25),
     "classic": replace(CLASSIC, observation="history", dueling=True, opponent="champion", reward="flips"),

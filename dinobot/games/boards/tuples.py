@@ -1,5 +1,6 @@
 """The default network of the board games: an n-tuple network that values afterstates."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from dinobot.games.boards.afterstates import Reader
-from dinobot.games.boards.board import BOARDS
-from dinobot.games.boards.patterns import OWN_MOVES, n_tuples
+from dinobot.games.boards.board import BOARDS, Board
+from dinobot.games.boards.patterns import OWN_MOVES, NTuple, n_tuples
 from dinobot.rl.precision import is_being_exported
 from dinobot.runtime.compiled import lean_jit
 
-MIN_UNITS = 32  # in each of the two dense layers
 LEFT_OUT = -100.0  # the output of an action that is illegal, or not wanted
 AT_ONCE = 1024  # afterstates; more would not stay in the processor's cache
 # The gradient of an entry that was not used. With 0, Adam's averages would decay to subnormal numbers, with which many
@@ -31,14 +31,21 @@ class NTuples(nn.Module):
 
     features, is_dense, values_each_action = 0, True, True  # see `QNetwork` and `layer_word`
 
-    def __init__(self, shape: tuple[int, ...], width: int, actions: int) -> None:
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        width: int,
+        actions: int,
+        patterns: Callable[[Board], list[NTuple]] = n_tuples,
+        min_units: int = 32,
+    ) -> None:
         super().__init__()
         (board,) = (each for each in BOARDS.values() if (each.rows, each.columns) == shape[-2:])
-        self._reader, self._actions = Reader(board, n_tuples(board)), actions
+        self._reader, self._actions = Reader(board, patterns(board)), actions
         # The middle axis marks it as no matrix for Muon, which would take longer over it than all else does.
         self.table = nn.Parameter(torch.empty(self._reader.entries, 1, width))
         nn.init.normal_(self.table, std=0.02)
-        units = max(width // 2, MIN_UNITS)
+        units = max(width // 2, min_units)  # in each of the two dense layers
         self.mix = nn.Linear(self._reader.shape[0] * width, units)
         self.think = nn.Linear(units, units)
         self.value = nn.Linear(units, 1)

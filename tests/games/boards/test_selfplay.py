@@ -199,3 +199,24 @@ def test_in_a_lopsided_game_one_side_makes_detours_and_it_is_cut_off_at_40_discs
     assert slots["explored"][:, 8:].mean() < 0.1
     assert np.median(slots["last"].argmax(0).reshape(2, 8), axis=1).tolist() == [36, 60]
     assert np.median(np.abs(slots["discount"][35, :8])) == 1  # being cut off is no true end
+
+
+def test_without_greed_a_lopsided_game_has_no_more_detours_than_another():
+    trainer = trained(OTHELLO, "default", 30, **SMALL | {"warmup": 10_000}, lopsided=1, greed=0)
+    assert trainer.replay.slots["explored"][: 30 * 16].mean() < 0.1
+
+
+@pytest.mark.parametrize("resign", [0.9, 1])
+def test_four_games_in_five_are_cut_off_one_step_after_they_are_decided(resign):
+    settings = CONNECT4.preset("default").changed({"games": 20, "resign": resign})
+    trainer, _ = CONNECT4.make_trainer(Plan(CONNECT4, settings, start=CONNECT4.load_model()))
+    trainer.start()
+    for _ in range(80):  # too few for an update
+        trainer.advance(0)
+    trainer.close()
+    slots = trainer.replay.slots[: 80 * 20].reshape(80, 20)
+    values = np.fmax.reduce(trainer.replay.searched[: 80 * 20], axis=1).reshape(80, 20)
+    goes_on = ~slots["last"] & (slots["discount"] != 0)
+    is_cut_off = goes_on[:-1] & slots["last"][1:]
+    assert (is_cut_off == (goes_on & (np.abs(values) > resign) & (np.arange(20) % 5 > 0))[:-1]).all()
+    assert (is_cut_off.sum() > 20) == (resign < 1)

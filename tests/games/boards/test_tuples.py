@@ -7,12 +7,15 @@ from dinobot.games import find_game
 from dinobot.games.boards.afterstates import Reader
 from dinobot.games.boards.board import CONNECT4, OTHELLO
 from dinobot.games.boards.encodings import PLANES
-from dinobot.games.boards.patterns import n_tuples
+from dinobot.games.boards.patterns import n_tuples, safe_n_tuples
 from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import play_rows
 from dinobot.games.boards.tuples import LEFT_OUT
 from dinobot.rl.feature_maps import feature_maps
+from dinobot.runtime.errors import DinobotError
 from tests.games.boards.references import both_boards, positions_of
+
+USUAL_PATTERNS = {CONNECT4: n_tuples, OTHELLO: safe_n_tuples}
 
 
 def some_positions(board):
@@ -25,13 +28,24 @@ def untrained(board):
     return Plan(game, game.preset("default").changed({"width": 8, "observation": "planes"})).first_model()
 
 
-def read_naively(board, position, action):
-    """Play the move by the rules, turn the picture of the result, and read each n-tuple from nothing."""
+def planes_for(side, board, position):
+    planes = PLANES.observe(board, position)[0, 0].reshape(4, -1)
+    return planes if position["side"] == side else planes[[1, 0, 3, 2]]
+
+
+def played(position, action):
     after = position.copy()
     play_rows(after, np.array([0]), np.array([action]))
-    planes = PLANES.observe(board, after)[0, 0].reshape(4, -1)
-    planes = planes if after["side"] == position["side"] else planes[[1, 0, 3, 2]]
-    tuples, entries = n_tuples(board), []
+    return after
+
+
+def read_naively(board, position, action):
+    """Play the move and every reply by the rules, turn the picture, and read each n-tuple from nothing."""
+    after, side = played(position, action), position["side"]
+    planes = planes_for(side, board, after)
+    replies = np.flatnonzero(board.legal(after)) if after["side"] != side else ()
+    safe = np.min([planes[0], *(planes_for(side, board, played(after, reply))[0] for reply in replies)], axis=0)
+    planes, tuples, entries = np.vstack([planes, safe]), USUAL_PATTERNS[board](board), []
     for view in board.symmetries[0]:
         turned = np.empty_like(planes)
         turned[:, view] = planes
@@ -46,7 +60,7 @@ def read_naively(board, position, action):
 
 @both_boards
 def test_both_readers_find_the_entries_of_the_board_that_the_rules_give(board):
-    positions, reader = some_positions(board), Reader(board, n_tuples(board))
+    positions, reader = some_positions(board), Reader(board, USUAL_PATTERNS[board](board))
     observations = PLANES.observe(board, positions)
     moves, cells = np.flatnonzero(observations[:, 0, 2]), board.rows * board.columns
     wanted = [read_naively(board, positions[[move // cells]], move % len(board.moves)) for move in moves]
@@ -93,3 +107,9 @@ def test_a_feature_map_is_lit_only_where_a_move_puts_its_disc(board):
     observations = PLANES.observe(board, some_positions(board))
     for maps in feature_maps(untrained(board), observations):
         assert (maps.any(1) == observations[:, 0, 2]).all()
+
+
+def test_connect4_refuses_the_network_that_counts_safe_discs():
+    game = find_game("connect4")
+    with pytest.raises(DinobotError, match="The network safe-tuples cannot take"):
+        Plan(game, game.preset("default").changed({"network": "safe-tuples"})).first_model()
