@@ -111,3 +111,15 @@ def test_an_othello_run_or_model_from_before_safe_tuples_keeps_its_network():
     dinobot.train("othello", out="continued", steps=1, model=RELEASED[0] / "othello-tuples.safetensors")
     networks = [dinobot.load_model("othello", run).task.network for run in ("resumed", "continued", "new")]
     assert networks == ["tuples", "tuples", "safe-tuples"]
+
+
+def test_a_migrated_run_that_began_from_a_model_resumes_although_its_network_is_still_the_default():
+    small = {"observation": "planes", "games": 32, "width": 4, "check_against": "random"}
+    dinobot.train("connect4", out="first", steps=1, settings=small)
+    dinobot.train("connect4", out="run", steps=1, model="first", settings=small)
+    stored = json.loads(Path("run/settings.json").read_text("utf-8"))
+    del stored["greed"], stored["resign"]
+    Path("begun").mkdir()
+    Path("begun/settings.json").write_text(json.dumps(stored), "utf-8")
+    for steps in (100, 200):
+        assert dinobot.train("connect4", out="begun", steps=steps, model="first").steps >= steps

@@ -48,8 +48,8 @@ def upgrade_settings(stored: dict[str, Any]) -> dict[str, Any]:
         # Until `search_after` came, the usual network of a board game's planes was the tower.
         if "search_after" not in stored:
             upgraded["network"] = "tower"
-        # From then until `greed` came, Othello's was the same as Connect 4's.
-        elif "greed" not in stored and stored.get("game") == "othello" and stored.get("observation") == "planes":
+        # From then until `greed` came, it was `tuples` in both games.
+        elif "greed" not in stored and stored.get("observation") == "planes":
             upgraded["network"] = "tuples"
     return upgraded
 

@@ -145,7 +145,7 @@ def choose_settings(
             del given["network"]
         wanted = base.changed(start.built_with | {"observation": base.observation} | given)
         start = upgrade_model(start, wanted.observation, game.task)
-        fixed = start.built_with
+        fixed = _fixed_by(start, base)
         if fixed.get("loss") != getattr(base, "loss", None):  # a margin is in the units of the loss's outputs
             fixed = fixed | {"margin": start.margin}
         taken = [
@@ -155,13 +155,19 @@ def choose_settings(
             warn(f"The model brings its own {', '.join(taken)}, in place of the preset's.")
         base = base.changed(fixed)
     settings = base.changed(given)
-    for name, value in start.built_with.items() if start else ():
+    for name, value in _fixed_by(start, base).items() if start else ():
         if getattr(settings, name) != value:
             raise DinobotError(
                 f"The model has {name}={value}, which training cannot change. Leave out {name}, or --model."
             )
     refuse_unused(given, base, [settings])
     return settings, start
+
+
+def _fixed_by(start: Any, base: Any) -> dict[str, Any]:
+    """Return the settings that a model brings. A migrated run may name the network that the model calls `default`."""
+    is_named = getattr(base, "network", None) == start.task.network
+    return start.built_with | ({"network": base.network} if is_named else {})
 
 
 def _refuse_other_reward(start: Any, base: Any, given: Mapping[str, Any]) -> None:
