@@ -48,6 +48,7 @@ SLOT = np.dtype(
         ("reward", "f4"),
         ("discount", "f4"),
         ("error", "f4"),
+        ("regret", "f4"),
         ("action", "i2"),
         ("last", "?"),
         ("explored", "?"),
@@ -89,6 +90,8 @@ class ReplayBuffer:
             if self.searched is None:
                 self.searched = np.empty(self.legal.shape, np.float32)
             self.searched[here] = new.searched
+            taken = new.searched[np.arange(self.games), new.actions]
+            self.slots["regret"][here] = np.nan_to_num(np.fmax.reduce(new.searched, axis=1) - taken)
         slots = self.slots[here]
         slots["reward"], slots["discount"], slots["error"] = new.rewards, new.discounts, new.errors
         slots["action"], slots["last"], slots["explored"] = new.actions, new.last, new.explored
@@ -116,6 +119,14 @@ class ReplayBuffer:
         )
         demonstrated = self.slots["demonstrated"][slots]
         return batch._replace(demonstrated=demonstrated) if demonstrated.any() else batch
+
+    def later_regrets(self, slots: np.ndarray) -> np.ndarray:
+        """Return what the actions after the first gave up in each n-step transition, by the search's values.
+
+        An action's regret is max_a Q(s, a) - Q(s, a_taken). Adding the discounted regrets to a return estimates what
+        the best actions would have got, as in the off-policy Q*(λ) of Harutyunyan and others (2016).
+        """
+        return self._follow("regret", slots)[0] - self.slots["regret"][slots]
 
     def update(self, slots: np.ndarray, errors: np.ndarray) -> None:
         """Set a batch's priorities from its new TD errors. Call this before any further round is added."""

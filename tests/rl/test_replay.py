@@ -48,6 +48,20 @@ def identities(batch):
     return [(int(frame[0, 0]) + 256 * int(frame[0, 1]), int(frame[1, 0])) for frame in batch.observations[:, -1]]
 
 
+def test_a_return_with_its_later_regrets_is_that_of_the_best_actions():
+    """Two sides take turns, and the search's values are exact. So every target must be its action's value."""
+    rng, replay, value = np.random.default_rng(0), ReplayBuffer(TASK, 40 * GAMES, GAMES, 4, priority=0), np.ones(GAMES)
+    for each in random_rounds(rng, 40):
+        searched = value[:, None] - rng.permuted(np.tile([0, 0.1, 0.3], (GAMES, 1)), axis=1)
+        value = (searched[np.arange(GAMES), each.actions] - each.rewards) / np.where(each.discounts, -1, np.inf)
+        rewards = np.where(each.discounts, each.rewards, searched[np.arange(GAMES), each.actions])
+        replay.add(each._replace(searched=searched, rewards=rewards, discounts=-1.0 * (each.discounts != 0)))
+    batch = replay.sample(200, rng)
+    errors = batch.rewards + batch.discounts * batch.next_searched.max(1) - batch.searched[range(200), batch.actions]
+    assert np.abs(errors).max() > 0.2
+    assert errors + replay.later_regrets(batch.slots) == pytest.approx(0, abs=1e-5)
+
+
 @pytest.mark.parametrize("n_step", [1, 3, 6])
 @pytest.mark.parametrize("count", [12, 29, 30, 31, 300])
 def test_samples_are_exactly_the_transitions_of_a_naive_list(n_step, count):

@@ -9,10 +9,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dinobot.games.boards import othello
+from dinobot.games.boards import connect4, othello
 from dinobot.games.boards.bits import NONE, ONE, Bits, bit, count, lowest
 from dinobot.games.boards.board import Board
-from dinobot.games.boards.patterns import OTHER_DISCS, OTHER_MOVES, OWN_DISCS, OWN_MOVES, PLANES, SAFE_DISCS, NTuple
+from dinobot.games.boards.patterns import (
+    OTHER_DISCS,
+    OTHER_MOVES,
+    OTHER_THREATS,
+    OWN_DISCS,
+    OWN_MOVES,
+    OWN_THREATS,
+    PLANES,
+    SAFE_DISCS,
+    NTuple,
+    fours,
+)
 from dinobot.games.boards.position import CONNECT4, OTHELLO
 from dinobot.runtime.compiled import jit, lean_jit
 
@@ -27,12 +38,13 @@ class Reader:
     """
 
     def __init__(self, board: Board, n_tuples: Sequence[NTuple]) -> None:
-        views, sizes = board.symmetries[0], np.array([each.size for each in n_tuples])
+        views = board.symmetries[0]
         self._board, self.shape = board, (len(views), len(n_tuples))
-        second_side = int(sizes.sum()) if board.game == CONNECT4 else 0
-        self.entries = int(sizes.sum()) + second_side
-        firsts = np.tile(sizes.cumsum() - sizes, len(views))
+        firsts, entries = _lay_out(n_tuples)
+        firsts, second_side = np.tile(firsts, len(views)), len(entries) * (board.game == CONNECT4)
         self._firsts = np.array([firsts, firsts + second_side], np.int32)  # for an even and an odd number of discs
+        self._entries = np.r_[entries, entries[:second_side] + entries.max() + 1].astype(np.int32)
+        self.entries = int(self._entries.max()) + 1
         self._digits = np.stack([each.digits[:, view] for view in views for each in n_tuples], axis=2)
 
         # Most digits are 0, so compiled code gets a list of the others for each bit of a bitboard.
@@ -45,7 +57,7 @@ class Reader:
 
     def read(self, observations: np.ndarray, moves: np.ndarray) -> np.ndarray:
         """Return the entries after each move: moves x views x n-tuples. A move is `observation * cells + cell`."""
-        entries = _read(self._board.game, observations, moves, self._firsts, self._lists)
+        entries = _read(self._board.game, observations, moves, self._firsts, self._lists, self._entries)
         return entries.reshape(len(moves), *self.shape)
 
     def read_all(self, observations: Tensor) -> Tensor:
@@ -62,14 +74,39 @@ class Reader:
             empty = 1 - own - other
             attacked, replies = _runs(other, own)
             safe = own - (attacked * _runs(empty, own)[0].flip(2)).amax(2)  # `flip` turns each direction round
-            planes = [own, other, _runs(own, other)[1].amax(2) * empty, replies.amax(2) * empty, safe]
+            planes = {
+                OWN_MOVES: _runs(own, other)[1].amax(2) * empty,
+                OTHER_MOVES: replies.amax(2) * empty,
+                SAFE_DISCS: safe,
+            }
         else:
-            planes = [own + placed, other]
+            own = own + placed
+            planes = {OWN_THREATS: _threats(own, other), OTHER_THREATS: _threats(other, own)}
         even, odd = torch.tensor(self._firsts).long()
-        entries = even + side * (odd - even)
-        for plane, digits in zip(planes, self._digits, strict=False):
-            entries = entries + (plane @ torch.tensor(digits).float()).long()
-        return entries.clamp(0, self.entries - 1).unflatten(2, self.shape)  # an illegal move may read any number
+        readings = even + side * (odd - even)
+        for plane, cells in (planes | {OWN_DISCS: own, OTHER_DISCS: other}).items():
+            readings = readings + (cells @ torch.tensor(self._digits[plane]).float()).long()
+        readings = readings.clamp(0, len(self._entries) - 1)  # an illegal move may read any number
+        return torch.tensor(self._entries).long()[readings].unflatten(2, self.shape)
+
+
+def _lay_out(n_tuples: Sequence[NTuple]) -> tuple[list[int], np.ndarray]:
+    """Put the tables' readings end to end. Return where those of each n-tuple begin, and the entry for each reading."""
+    firsts, entries = list[int](), np.zeros(0, np.int64)
+    for each in n_tuples:
+        firsts.append(len(entries) if each.has_own_table else firsts[-1])
+        if each.has_own_table:
+            in_table = np.arange(each.size) if each.merged is None else each.merged
+            entries = np.r_[entries, entries.max(initial=-1) + 1 + in_table]
+    return firsts, entries
+
+
+def _threats(discs: Tensor, other: Tensor) -> Tensor:
+    """Return the empty cells of Connect 4 that share a line of four with three of these discs."""
+    grid = np.arange(connect4.ROWS * connect4.COLUMNS).reshape(connect4.ROWS, -1)
+    upright = [column[at : at + 4] for column in grid.T for at in range(connect4.ROWS - 3)]
+    lines = torch.tensor(np.eye(grid.size, dtype=np.float32)[np.array([*fours(grid), *upright])].sum(1))
+    return ((discs @ lines.T == 3).float() @ lines).clamp(max=1) * (1 - discs - other)
 
 
 def _runs(starts: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
@@ -87,7 +124,9 @@ def _runs(starts: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @jit
-def _read(game: int, observations: np.ndarray, moves: np.ndarray, firsts: np.ndarray, digits: Digits) -> np.ndarray:
+def _read(
+    game: int, observations: np.ndarray, moves: np.ndarray, firsts: np.ndarray, digits: Digits, entry_for: np.ndarray
+) -> np.ndarray:
     """Return the entries after each move. An observation is read once, and then only what each move changes."""
     rows, columns = observations.shape[-2:]
     entries, before = np.empty((len(moves), firsts.shape[1]), np.int32), np.empty(firsts.shape[1], np.int32)
@@ -101,6 +140,7 @@ def _read(game: int, observations: np.ndarray, moves: np.ndarray, firsts: np.nda
             _add(before, digits, OWN_DISCS, own, 1)
             _add(before, digits, OTHER_DISCS, other, 1)
         _read_move(game, own, other, bit(8 * (cell // columns) + cell % columns), before, entries[index], digits)
+        _look_up(entries[index], entry_for)
     return entries
 
 
@@ -108,7 +148,7 @@ def _read(game: int, observations: np.ndarray, moves: np.ndarray, firsts: np.nda
 def _read_move(
     game: int, own: Bits, other: Bits, placed: Bits, before: np.ndarray, after: np.ndarray, digits: Digits
 ) -> None:
-    """Work out the entries after a move from those before it."""
+    """Work out the readings after a move from those before it."""
     _copy(before, after)
     _add(after, digits, OWN_DISCS, placed, 1)
     if game == OTHELLO:
@@ -119,16 +159,26 @@ def _read_move(
         _add(after, digits, OWN_MOVES, othello.moves(own, other), 1)
         _add(after, digits, OTHER_MOVES, othello.moves(other, own), 1)
         _add(after, digits, SAFE_DISCS, othello.safe_discs(own, other), 1)
+    else:
+        _add(after, digits, OWN_THREATS, connect4.threats(own | placed, other), 1)
+        _add(after, digits, OTHER_THREATS, connect4.threats(other, own | placed), 1)
 
 
 @lean_jit
-def _add(entries: np.ndarray, digits: Digits, plane: int, cells: Bits, sign: int) -> None:
-    """Add the digits of these cells of a plane to the entries, or with a sign of -1, take them away."""
+def _look_up(readings: np.ndarray, entry_for: np.ndarray) -> None:
+    """Replace each reading by its entry."""
+    for at in range(len(readings)):
+        readings[at] = entry_for[np.uint32(readings[at])]  # an unsigned index needs no check for a negative one
+
+
+@lean_jit
+def _add(totals: np.ndarray, digits: Digits, plane: int, cells: Bits, sign: int) -> None:
+    """Add the digits of these cells of a plane to the readings, or with a sign of -1, take them away."""
     lengths, readings, amounts = digits
     while cells:
         cell = lowest(cells)
         for at in range(lengths[plane, cell]):
-            entries[readings[plane, cell, at]] += sign * amounts[plane, cell, at]
+            totals[readings[plane, cell, at]] += sign * amounts[plane, cell, at]
         cells &= cells - ONE
 
 

@@ -4,7 +4,7 @@ from dinobot.games.boards.bits import NONE, Bits, bit, count
 from dinobot.runtime.compiled import lean_jit
 
 ROWS, COLUMNS = 6, 7
-TOP_ROW, LEFT_COLUMN = Bits(0x7F), Bits(0x010101010101)
+TOP_ROW, LEFT_COLUMN, CELLS = Bits(0x7F), Bits(0x010101010101), Bits(0x7F7F7F7F7F7F)
 
 
 @lean_jit
@@ -27,3 +27,14 @@ def has_four(discs: Bits) -> bool:
         pairs = discs & (discs >> Bits(step))
         fours |= pairs & (pairs >> Bits(2 * step))
     return bool(fours)
+
+
+@lean_jit
+def threats(discs: Bits, other: Bits) -> Bits:
+    """Return the empty cells where one more of these discs would make four, whether or not it can be played yet."""
+    found = NONE
+    for step in (1, 7, 8, 9):
+        one, two, three = Bits(step), Bits(2 * step), Bits(3 * step)
+        found |= (discs << one) & (discs << two) & ((discs << three) | (discs >> one))
+        found |= (discs >> one) & (discs >> two) & ((discs >> three) | (discs << one))
+    return found & CELLS & ~(discs | other)

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from dinobot.games.boards.board import BOARDS
 from dinobot.games.boards.encodings import ENCODINGS
-from dinobot.games.boards.patterns import safe_n_tuples
+from dinobot.games.boards.patterns import safe_n_tuples, threat_n_tuples
 from dinobot.games.boards.tuples import NTuples
 from dinobot.rl.encoders import Planes, signed_planes
 from dinobot.rl.networks import Stack
@@ -118,6 +118,7 @@ class Tower(nn.Module):
 BODIES: dict[str, Callable[..., nn.Module]] = {
     "tuples": NTuples,
     "safe-tuples": partial(NTuples, patterns=safe_n_tuples, min_units=64),
+    "threat-tuples": partial(NTuples, patterns=threat_n_tuples, symmetric=True),
     "tower": Tower,
     "stack-2-3": partial(Stack, convolutions=2, dense=3),
     "stack-3-5": partial(Stack, convolutions=3, dense=5),

@@ -42,6 +42,7 @@ class SelfPlay(DQNTrainer):
         super().__init__(model, self._act, settings, seed, device, threads, self._prepare_batch)
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
         self._champion_wins, self._surveyed_steps = -1, 0
+        self._augments = settings.symmetries and "symmetries" not in settings.unused()
         self._search_begins = settings.search_after - model.origin.get("steps", 0)  # a model brings its own steps
 
     @property
@@ -102,9 +103,11 @@ class SelfPlay(DQNTrainer):
         return {"champion_lead": float(np.mean(leads)), "empty_maps": [round(float(dead.mean()), 3) for dead in empty]}
 
     def _prepare_batch(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        if self._board_settings.regret and batch.searched is not None:
+            batch = batch._replace(rewards=batch.rewards + self.replay.later_regrets(batch.slots))
         if self._awaits_search:  # the stored values are the network's own: good for bootstrapping, but no lesson
             batch = batch._replace(searched=None)
-        return augmented(self.board.symmetries, batch, rng) if self._board_settings.symmetries else batch
+        return augmented(self.board.symmetries, batch, rng) if self._augments else batch
 
     def _opponent(self, snapshot: Model, rng: np.random.Generator) -> Player | None:
         """Return who replies within a step. There is nobody if both sides' moves are steps."""

@@ -7,7 +7,7 @@ from typing import Any, Self
 from dinobot.rl.settings import Settings, by_name, setting
 from dinobot.runtime.errors import DinobotError
 
-TUPLE_NETWORKS = ("tuples", "safe-tuples")
+TUPLE_NETWORKS = ("tuples", "safe-tuples", "threat-tuples")
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class BoardSettings(Settings):
     search_after: int = setting(0, "steps before that search begins; until then the network alone chooses", 0, 10**12)
     ranking: float = setting(0.2, "weight in the loss of putting those moves in the search's order", 0, 100)
     noise: float = setting(0.03, "scale of the noise on the search's values, which varies the games")
+    regret: bool = setting(False, "add to an n-step target what that noise made its later moves give up")
     resign: float = setting(1.0, "most games are cut off once a side's value is beyond this; 1 is never")
     opening: int = setting(10, "most random moves at the start of a game", 0, 30)
     lopsided: float = setting(0.0, "share of games in which one side mostly takes all the discs that it can")
@@ -60,9 +61,11 @@ class BoardSettings(Settings):
             names = "double", "target_every", "target_rate", "margin", "margin_share"
             found |= dict.fromkeys(names, "with a search")
         else:
-            found |= dict.fromkeys(("search_after", "ranking", "noise", "resign"), "without a search")
+            found |= dict.fromkeys(("search_after", "ranking", "noise", "regret", "resign"), "without a search")
         if self.network in TUPLE_NETWORKS or (self.network == "default" and self.observation in ("planes", "sided")):
             found["dueling"] = "with an n-tuple network"
+        if self.network == "threat-tuples" or (self.network, self.observation) == ("default", "sided"):
+            found["symmetries"] = "with a symmetric network"
         if not self.lopsided:
             found["greed"] = "with lopsided=0"
         if self.loss == "huber":
@@ -141,7 +144,19 @@ CLASSIC = BoardSettings(
 
 
 CONNECT4_PRESETS = {
-    "default": replace(DEFAULT, observation="sided", discount=0.998, width=128, resign=0.9, opening=14),
+    "default": replace(
+        DEFAULT,
+        observation="sided",
+        discount=0.998,
+        width=128,
+        learning_rate=0.003,
+        search=4,
+        search_after=5_000_000,
+        noise=0.12,
+        regret=True,
+        resign=0.9,
+        opening=14,
+    ),
     "tower": replace(TOWER, observation="sided"),
     "classic": CLASSIC,
 }
