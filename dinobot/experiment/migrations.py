@@ -37,8 +37,6 @@ UNNAMED_MEASURES = (
     "percent won against random",
     "hearts in a greedy episode",
 )
-# After the tower, the usual network of each of these observations was `tuples`, until this setting came.
-AFTER_TUPLES = {"planes": "greed", "sided": "regret"}
 # Each older observation, and the newer one that is the same with more planes after it.
 EXTENDED_OBSERVATIONS = {"planes": "sided"}
 
@@ -51,7 +49,8 @@ def upgrade_settings(stored: dict[str, Any]) -> dict[str, Any]:
         # Until `search_after` came, the usual network of a board game's planes was the tower.
         if "search_after" not in stored:
             upgraded["network"] = "tower"
-        elif (successor := AFTER_TUPLES.get(upgraded["observation"])) and successor not in stored:
+        # From then until `greed` came, it was `tuples` in both games.
+        elif "greed" not in stored and stored.get("observation") == "planes":
             upgraded["network"] = "tuples"
     return upgraded
 

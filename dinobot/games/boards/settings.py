@@ -64,7 +64,7 @@ class BoardSettings(Settings):
             found |= dict.fromkeys(("search_after", "ranking", "noise", "regret", "resign"), "without a search")
         if self.network in TUPLE_NETWORKS or (self.network == "default" and self.observation in ("planes", "sided")):
             found["dueling"] = "with an n-tuple network"
-        if self.network == "threat-tuples" or (self.network, self.observation) == ("default", "sided"):
+        if self.network == "threat-tuples":
             found["symmetries"] = "with a symmetric network"
         if not self.lopsided:
             found["greed"] = "with lopsided=0"
@@ -143,19 +143,17 @@ CLASSIC = BoardSettings(
 )
 
 
+CONNECT4_DEFAULT = replace(DEFAULT, observation="sided", discount=0.998, width=128, resign=0.9, opening=14)
 CONNECT4_PRESETS = {
-    "default": replace(
-        DEFAULT,
-        observation="sided",
-        discount=0.998,
-        width=128,
+    "default": CONNECT4_DEFAULT,
+    "quick": replace(
+        CONNECT4_DEFAULT,
+        network="threat-tuples",
         learning_rate=0.003,
         search=4,
         search_after=5_000_000,
         noise=0.12,
         regret=True,
-        resign=0.9,
-        opening=14,
     ),
     "tower": replace(TOWER, observation="sided"),
     "classic": CLASSIC,
