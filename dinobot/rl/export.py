@@ -109,7 +109,8 @@ def _difference(content: bytes, model: Model, observations: np.ndarray) -> float
     wanted_actions, wanted = model.decide(observations)
     allowed = TOLERANCE * max(np.abs(wanted).max(), *np.abs(model.task.value_range or [0]))
     largest = float(np.abs(values - wanted).max()) if values.shape == wanted.shape else np.inf
-    # Rounding may tip a tie between two actions, but hardly ever.
-    if not largest <= allowed or np.count_nonzero(actions - model.task.first_action != wanted_actions) > 1:
+    # Rounding may tip a tie between two actions, such as mirrored moves. It hardly ever tips a margin.
+    chosen, each = actions - model.task.first_action, np.arange(len(observations))
+    if not largest <= allowed or (np.abs(wanted[each, chosen] - wanted[each, wanted_actions]) > allowed).sum() > 1:
         raise DinobotError(f"The export differs from the model on a batch of {len(observations)}, {wrong}")
     return largest

@@ -10,8 +10,10 @@ from torch import nn
 import dinobot
 from dinobot.experiment.plan import Plan
 from dinobot.games import find_game
+from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.dino.game import DINO
 from dinobot.runtime.code import Code
+from tests.games.boards.references import positions_of
 
 
 def run(path, observations):
@@ -31,6 +33,22 @@ def test_the_file_decides_as_the_model_does_at_any_batch_size(cli, game):
         assert values == pytest.approx(wanted, abs=1e-4)
         assert actions.tolist() == wanted_actions.tolist()
     assert b"dinobot" not in Path("model.onnx").read_bytes().replace(b"dinobot.", b"")  # no folder of this machine
+
+
+@pytest.mark.lengthy
+def test_a_symmetric_network_is_exported_although_rounding_tips_its_ties(monkeypatch):
+    game = find_game("connect4")
+    model = Plan(game, game.preset("quick").changed({"width": 8})).first_model()
+    player = SearchPlayer(model)
+    symmetric = player.observe(positions_of(player.board, "4", "44", "444", "4444", "44444", "1474", "2464"))
+    values = model.decide(symmetric)[1]
+    assert (values.argmax(1) != 3).sum() > 1  # so the best move has a twin
+    with monkeypatch.context() as patch:
+        patch.setattr(type(game), "sample_observations", lambda *_: symmetric)
+        patch.setattr(type(model), "decide", lambda *_: (6 - values.argmax(1), values))
+        dinobot.export(model, out="model.onnx")
+    observations = game.sample_observations(model, 300)
+    assert run("model.onnx", observations)[0] == pytest.approx(model.decide(observations)[1], abs=1e-4)
 
 
 @pytest.mark.lengthy

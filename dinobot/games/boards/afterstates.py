@@ -57,7 +57,9 @@ class Reader:
 
     def read(self, observations: np.ndarray, moves: np.ndarray) -> np.ndarray:
         """Return the entries after each move: moves x views x n-tuples. A move is `observation * cells + cell`."""
-        entries = _read(self._board.game, observations, moves, self._firsts, self._lists, self._entries)
+        entries = _read(self._board.game, observations, moves, self._firsts, self._lists)
+        if self.entries < len(self._entries):  # or else each reading is its own entry
+            _look_up(entries.ravel(), self._entries)
         return entries.reshape(len(moves), *self.shape)
 
     def read_all(self, observations: Tensor) -> Tensor:
@@ -124,10 +126,8 @@ def _runs(starts: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @jit
-def _read(
-    game: int, observations: np.ndarray, moves: np.ndarray, firsts: np.ndarray, digits: Digits, entry_for: np.ndarray
-) -> np.ndarray:
-    """Return the entries after each move. An observation is read once, and then only what each move changes."""
+def _read(game: int, observations: np.ndarray, moves: np.ndarray, firsts: np.ndarray, digits: Digits) -> np.ndarray:
+    """Return the readings after each move. An observation is read once, and then only what each move changes."""
     rows, columns = observations.shape[-2:]
     entries, before = np.empty((len(moves), firsts.shape[1]), np.int32), np.empty(firsts.shape[1], np.int32)
     last, own, other = -1, NONE, NONE
@@ -140,7 +140,6 @@ def _read(
             _add(before, digits, OWN_DISCS, own, 1)
             _add(before, digits, OTHER_DISCS, other, 1)
         _read_move(game, own, other, bit(8 * (cell // columns) + cell % columns), before, entries[index], digits)
-        _look_up(entries[index], entry_for)
     return entries
 
 

@@ -1,6 +1,5 @@
 """The default network of the board games: an n-tuple network that values afterstates."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,13 +9,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from dinobot.games.boards.afterstates import Reader
-from dinobot.games.boards.board import BOARDS, CONNECT4, Board
+from dinobot.games.boards.board import BOARDS, Board
 from dinobot.games.boards.patterns import OWN_MOVES, NTuple, n_tuples
-from dinobot.games.boards.table_sums import SumOfRows
 from dinobot.rl.precision import is_being_exported
+from dinobot.runtime.compiled import lean_jit
 
 LEFT_OUT = -100.0  # the output of an action that is illegal, or not wanted
 AT_ONCE = 1024  # afterstates; more would not stay in the processor's cache
+# The gradient of an entry that was not used. With 0, Adam's averages would decay to subnormal numbers, with which many
+# processors compute a hundred times slower.
+ALMOST_ZERO = 1e-15
 
 
 class NTuples(nn.Module):
@@ -43,7 +45,6 @@ class NTuples(nn.Module):
         super().__init__()
         (board,) = (each for each in BOARDS.values() if (each.rows, each.columns) == shape[-2:])
         self._reader, self._actions, self._symmetric = Reader(board, patterns(board)), actions, symmetric
-        self._moves_change_little = board is CONNECT4
         # The middle axis marks it as no matrix for Muon, which would take longer over it than all else does.
         self.table = nn.Parameter(torch.empty(self._reader.entries, 1, width))
         nn.init.normal_(self.table, std=0.02)
@@ -78,12 +79,10 @@ class NTuples(nn.Module):
 
     def _sums(self, observations: np.ndarray, moves: np.ndarray) -> Tensor:
         """Return the sum of the table's entries after each move: moves x views x width."""
-        bags, table = self._reader.read(observations, moves), self.table.flatten(1)
-        if not table.is_cpu:
-            return table[torch.from_numpy(bags).to(table.device)].sum(2)
-        positions = moves // math.prod(observations.shape[-2:])
-        groups = np.flatnonzero(np.diff(positions, prepend=-1, append=-1)) if self._moves_change_little else None
-        return SumOfRows.apply(bags, table, groups)
+        entries = torch.from_numpy(self._reader.read(observations, moves))
+        bags, table = entries.flatten(0, 1), self.table.flatten(1)
+        sums = _SumOfRows.apply(bags, table) if table.is_cpu else table[bags.to(table.device)].sum(1)
+        return sums.unflatten(0, entries.shape[:2])
 
     def _hidden(self, sums: Tensor) -> list[Tensor]:
         """Return the three hidden layers. Squaring the first one gives it products of two patterns."""
@@ -107,3 +106,28 @@ class _SquaredReLU(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Tensor:
         return context.positive.mul_(gradient).mul_(2)
+
+
+class _SumOfRows(torch.autograd.Function):
+    """torch's `embedding_bag`, with a gradient that is far quicker on a CPU, as it does not sort the entries first."""
+
+    @staticmethod
+    def forward(context: Any, bags: Tensor, table: Tensor) -> Tensor:
+        context.bags, context.shape = bags, table.shape
+        return functional.embedding_bag(bags, table.detach(), mode="sum")
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        table = torch.full(context.shape, ALMOST_ZERO)
+        _add_to_rows(table.numpy(), context.bags.numpy(), gradient.contiguous().numpy())
+        return None, table
+
+
+@lean_jit
+def _add_to_rows(table: np.ndarray, bags: np.ndarray, amounts: np.ndarray) -> None:
+    """Add each bag's amounts to every row of the table that is in the bag."""
+    for bag in range(len(bags)):
+        for entry in bags[bag]:
+            row, amount = table[entry], amounts[bag]
+            for at in range(len(row)):
+                row[at] += amount[at]
