@@ -40,8 +40,8 @@ class Reader:
     def __init__(self, board: Board, n_tuples: Sequence[NTuple]) -> None:
         views = board.symmetries[0]
         self._board, self.shape = board, (len(views), len(n_tuples))
-        firsts, entries = _lay_out(n_tuples)
-        firsts, second_side = np.tile(firsts, len(views)), len(entries) * (board.game == CONNECT4)
+        starts, entries = _lay_out(n_tuples)
+        firsts, second_side = np.tile(starts, len(views)), len(entries) * (board.game == CONNECT4)
         self._firsts = np.array([firsts, firsts + second_side], np.int32)  # for an even and an odd number of discs
         self._entries = np.r_[entries, entries[:second_side] + entries.max() + 1].astype(np.int32)
         self.entries = int(self._entries.max()) + 1
