@@ -41,11 +41,11 @@ def test_a_symmetric_network_is_exported_although_rounding_tips_its_ties(monkeyp
     model = Plan(game, game.preset("quick").changed({"width": 8})).first_model()
     player = SearchPlayer(model)
     symmetric = player.observe(positions_of(player.board, "4", "44", "444", "4444", "44444", "1474", "2464"))
-    values = model.decide(symmetric)[1]
+    values, decide = model.decide(symmetric)[1], model.decide
     assert (values.argmax(1) != 3).sum() > 1  # so the best move has a twin
     with monkeypatch.context() as patch:
         patch.setattr(type(game), "sample_observations", lambda *_: symmetric)
-        patch.setattr(type(model), "decide", lambda *_: (6 - values.argmax(1), values))
+        patch.setattr(type(model), "decide", lambda _, batch: (6 - decide(batch)[0], decide(batch)[1]))
         dinobot.export(model, out="model.onnx")
     observations = game.sample_observations(model, 300)
     assert run("model.onnx", observations)[0] == pytest.approx(model.decide(observations)[1], abs=1e-4)
