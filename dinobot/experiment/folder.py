@@ -54,8 +54,9 @@ def claim(path: Path, settings: dict[str, Any]) -> Iterator[None]:
         raise DinobotError(f"Another run is training in {path}. Wait for it, or give --out another folder.") from None
     with held:
         check_contents(path, settings)
-        for scratch in path.rglob(f"{PARTIAL}*"):  # what a kill left
-            scratch.unlink()
+        for folder in (path, path / EARLIER, path / SNAPSHOTS, path / EXPERIENCE):  # any other may be another run's
+            for scratch in folder.glob(f"{PARTIAL}*"):  # what a kill left
+                scratch.unlink()
         if not (path / SETTINGS).exists():
             write_whole(path / SETTINGS, json.dumps({"format": FORMAT, **settings}, indent=2).encode() + b"\n")
         yield

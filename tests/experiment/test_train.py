@@ -258,3 +258,14 @@ def test_too_little_memory_gets_one_line():
         _, errors = process.communicate()
     assert (process.returncode, len(errors.splitlines())) == (1, 1), errors
     assert "smaller buffer" in errors
+
+
+def test_claiming_a_folder_clears_its_own_scratch_files_but_not_those_of_a_run_inside_it():
+    settings = {"game": "treacherous-turn"}
+    with folder.claim(Path("run"), settings):
+        places = [Path("run", name) for name in (".", "snapshots", "earlier", "experience", "inner")]
+        for place in places:
+            place.mkdir(exist_ok=True)
+            (place / ".partial-0.json").touch()
+    with folder.claim(Path("run"), settings):
+        assert [(place / ".partial-0.json").exists() for place in places] == [False] * 4 + [True]
