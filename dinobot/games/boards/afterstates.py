@@ -4,6 +4,7 @@ An afterstate has the `PLANES` of `patterns.py`, still as the side that moved se
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -27,7 +28,14 @@ from dinobot.games.boards.patterns import (
 from dinobot.games.boards.position import CONNECT4, OTHELLO
 from dinobot.runtime.compiled import jit, lean_jit
 
-Digits = tuple[np.ndarray, np.ndarray, np.ndarray]  # for each plane and bit: how many readings use it, which, and how
+
+class Digits(NamedTuple):
+    """The digits that are not 0, which are few, listed for each plane and each bit of a bitboard."""
+
+    is_read: np.ndarray  # for each plane: whether it has any. If not, it need not be worked out
+    lengths: np.ndarray  # planes x bits: how many readings the cell counts in
+    readings: np.ndarray  # planes x bits x the longest list: which ones
+    amounts: np.ndarray  # the same shape: what it adds to each
 
 
 class Reader:
@@ -47,13 +55,13 @@ class Reader:
         self.entries = int(self._entries.max()) + 1
         self._digits = np.stack([each.digits[:, view] for view in views for each in n_tuples], axis=2)
 
-        # Most digits are 0, so compiled code gets a list of the others for each bit of a bitboard.
         by_cell = np.zeros((len(PLANES), 8, 8, len(firsts)), np.int32)
         by_cell[:, : board.rows, : board.columns] = self._digits.reshape(len(PLANES), board.rows, board.columns, -1)
         by_bit = by_cell.reshape(len(PLANES), 64, -1)
         lengths = np.count_nonzero(by_bit, axis=2)
         readings = np.argsort(by_bit == 0, axis=2, kind="stable")[..., : lengths.max()]
-        self._lists = lengths, readings.astype(np.uint32), np.take_along_axis(by_bit, readings, axis=2)
+        amounts = np.take_along_axis(by_bit, readings, axis=2)
+        self._lists = Digits(lengths.any(1), lengths, readings.astype(np.uint32), amounts)
 
     def read(self, observations: np.ndarray, moves: np.ndarray) -> np.ndarray:
         """Return the entries after each move: moves x views x n-tuples. A move is `observation * cells + cell`."""
@@ -75,15 +83,14 @@ class Reader:
             own, other = own + placed + flipped, other - flipped
             empty = 1 - own - other
             attacked, replies = _runs(other, own)
-            safe = own - (attacked * _runs(empty, own)[0].flip(2)).amax(2)  # `flip` turns each direction round
-            planes = {
-                OWN_MOVES: _runs(own, other)[1].amax(2) * empty,
-                OTHER_MOVES: replies.amax(2) * empty,
-                SAFE_DISCS: safe,
-            }
+            planes = {OWN_MOVES: _runs(own, other)[1].amax(2) * empty, OTHER_MOVES: replies.amax(2) * empty}
+            if self._lists.is_read[SAFE_DISCS]:
+                # `flip` turns each direction round.
+                planes[SAFE_DISCS] = own - (attacked * _runs(empty, own)[0].flip(2)).amax(2)
         else:
-            own = own + placed
-            planes = {OWN_THREATS: _threats(own, other), OTHER_THREATS: _threats(other, own)}
+            own, planes = own + placed, {}
+            if self._lists.is_read[OWN_THREATS]:
+                planes = {OWN_THREATS: _threats(own, other), OTHER_THREATS: _threats(other, own)}
         even, odd = torch.tensor(self._firsts).long()
         readings = even + side * (odd - even)
         for plane, cells in (planes | {OWN_DISCS: own, OTHER_DISCS: other}).items():
@@ -157,8 +164,9 @@ def _read_move(
         _add(after, digits, OTHER_DISCS, flipped, -1)
         _add(after, digits, OWN_MOVES, othello.moves(own, other), 1)
         _add(after, digits, OTHER_MOVES, othello.moves(other, own), 1)
-        _add(after, digits, SAFE_DISCS, othello.safe_discs(own, other), 1)
-    else:
+        if digits.is_read[SAFE_DISCS]:
+            _add(after, digits, SAFE_DISCS, othello.safe_discs(own, other), 1)
+    elif digits.is_read[OWN_THREATS]:
         _add(after, digits, OWN_THREATS, connect4.threats(own | placed, other), 1)
         _add(after, digits, OTHER_THREATS, connect4.threats(other, own | placed), 1)
 
@@ -173,7 +181,7 @@ def _look_up(readings: np.ndarray, entry_for: np.ndarray) -> None:
 @lean_jit
 def _add(totals: np.ndarray, digits: Digits, plane: int, cells: Bits, sign: int) -> None:
     """Add the digits of these cells of a plane to the readings, or with a sign of -1, take them away."""
-    lengths, readings, amounts = digits
+    _, lengths, readings, amounts = digits
     while cells:
         cell = lowest(cells)
         for at in range(lengths[plane, cell]):

@@ -94,15 +94,16 @@ def threat_n_tuples(board: Board) -> list[NTuple]:
     if board is not CONNECT4:
         raise ValueError("Only Connect 4 has threats.")
     grid, (of_line, of_top, of_threats) = np.arange(board.rows * board.columns).reshape(board.rows, -1), _meanings()
-    lines = [_discs(board, cells)._replace(merged=of_line) for cells in fours(grid)]
-    tops = [_discs(board, column, base=2)._replace(merged=of_top) for column in grid[::-1].T]
+    *plain, count = n_tuples(board)
+    lines = [each._replace(merged=of_line) for each in plain[: -board.columns]]
+    tops = [each._replace(merged=of_top) for each in plain[-board.columns :]]
     # An empty cell is a digit in base 4. A disc outweighs all the cells above it, so each height has its own readings.
     worth = {OWN_THREATS: 1, OTHER_THREATS: 2, OWN_DISCS: 4, OTHER_DISCS: 4}
     threats = [
         _reading(board, column, worth, base=4)._replace(merged=of_threats, has_own_table=number == 0)
         for number, column in enumerate(grid.T)
     ]
-    return [*lines, *tops, *threats, _count(board, grid)]
+    return [*lines, *tops, *threats, count]
 
 
 @cache
