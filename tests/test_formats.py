@@ -13,6 +13,7 @@ from dinobot.recording.file import Recording
 RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
 CHECKSUMS = {
     "1/connect4-run": "03a037de8562e8ad",
+    "1/connect4-tuples-begun": "6e56a13519c341fe",
     "1/connect4-tuples.safetensors": "d698b370da2dfb87",
     "1/connect4.safetensors": "f46a18086e7ac910",
     "1/othello": "20cb4366c08ab598",
@@ -101,18 +102,19 @@ def test_an_old_board_run_or_model_keeps_its_tower_and_a_new_run_does_not_get_on
         dinobot.train("connect4", out="new", steps=steps, settings={"games": 32, "check_against": "random"})
     dinobot.train("connect4", out="continued", steps=1, model=RELEASED[0] / "connect4.safetensors")
     networks = [dinobot.load_model("connect4", run).task.network for run in ("resumed", "continued", "new")]
-    assert networks == ["tower", "tower", "tuples"]
+    assert networks == ["tower", "tower", "threat-tuples"]
     assert json.loads(Path("continued/settings.json").read_text("utf-8"))["optimiser"] == "muon"  # the tower's preset
 
 
-def test_an_othello_run_or_model_from_before_safe_tuples_keeps_its_network():
-    shutil.copytree(RELEASED[0] / "othello-tuples-begun", "resumed")
-    for steps in (200, 400):  # the second sitting reads the checkpoint of the first
-        dinobot.train("othello", out="resumed", steps=steps)
-        dinobot.train("othello", out="new", steps=steps, settings={"games": 32, "width": 4, "check_against": "random"})
-    dinobot.train("othello", out="continued", steps=1, model=RELEASED[0] / "othello-tuples.safetensors")
-    networks = [dinobot.load_model("othello", run).task.network for run in ("resumed", "continued", "new")]
-    assert networks == ["tuples", "tuples", "safe-tuples"]
+@pytest.mark.parametrize(("game", "usual"), [("connect4", "threat-tuples"), ("othello", "safe-tuples")])
+def test_a_run_or_model_from_when_tuples_was_the_default_keeps_its_network(game, usual):
+    shutil.copytree(RELEASED[0] / f"{game}-tuples-begun", "resumed")
+    for steps in (300, 600):  # the second sitting reads the checkpoint of the first
+        dinobot.train(game, out="resumed", steps=steps)
+        dinobot.train(game, out="new", steps=steps, settings={"games": 32, "width": 4, "check_against": "random"})
+    dinobot.train(game, out="continued", steps=1, model=RELEASED[0] / f"{game}-tuples.safetensors")
+    networks = [dinobot.load_model(game, run).task.network for run in ("resumed", "continued", "new")]
+    assert networks == ["tuples", "tuples", usual]
 
 
 def test_a_migrated_run_that_began_from_a_model_resumes_although_its_network_is_still_the_default():

@@ -29,6 +29,7 @@ IMPLIED_SETTINGS = {
     "greed": 0.85,
     "resign": 1.0,
     "regret": False,
+    "play_with": "online",
 }
 # Up to 0.4.0 a check did not name its measure. It was the one of these that belongs to its game.
 UNNAMED_MEASURES = (
@@ -37,6 +38,8 @@ UNNAMED_MEASURES = (
     "percent won against random",
     "hearts in a greedy episode",
 )
+# After the tower, the usual network of each of these observations was `tuples`, until this setting came.
+AFTER_TUPLES = {"planes": "greed", "sided": "play_with"}
 # Each older observation, and the newer one that is the same with more planes after it.
 EXTENDED_OBSERVATIONS = {"planes": "sided"}
 
@@ -49,8 +52,7 @@ def upgrade_settings(stored: dict[str, Any]) -> dict[str, Any]:
         # Until `search_after` came, the usual network of a board game's planes was the tower.
         if "search_after" not in stored:
             upgraded["network"] = "tower"
-        # From then until `greed` came, it was `tuples` in both games.
-        elif "greed" not in stored and stored.get("observation") == "planes":
+        elif (successor := AFTER_TUPLES.get(stored.get("observation", ""))) and successor not in stored:
             upgraded["network"] = "tuples"
     return upgraded
 

@@ -38,7 +38,7 @@ def test_the_file_decides_as_the_model_does_at_any_batch_size(cli, game):
 @pytest.mark.lengthy
 def test_a_symmetric_network_is_exported_although_rounding_tips_its_ties(monkeypatch):
     game = find_game("connect4")
-    model = Plan(game, game.preset("quick").changed({"width": 8})).first_model()
+    model = Plan(game, game.preset("default").changed({"width": 8})).first_model()
     player = SearchPlayer(model)
     symmetric = player.observe(positions_of(player.board, "4", "44", "444", "4444", "44444", "1474", "2464"))
     values, decide = model.decide(symmetric)[1], model.decide

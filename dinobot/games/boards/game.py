@@ -158,5 +158,7 @@ class BoardGame(Game):
         return make_env(self.name, render_mode, observation)
 
 
-CONNECT4 = BoardGame("connect4", CONNECT4_PRESETS, {"planes": "tuples", "sided": "tuples", "signed": "stack-2-3"})
+CONNECT4 = BoardGame(
+    "connect4", CONNECT4_PRESETS, {"planes": "tuples", "sided": "threat-tuples", "signed": "stack-2-3"}
+)
 OTHELLO = BoardGame("othello", OTHELLO_PRESETS, {"planes": "safe-tuples", "history": "stack-3-5"})

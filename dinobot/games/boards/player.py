@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from dinobot.games.boards.board import BOARDS, Board
 from dinobot.games.boards.encodings import ENCODINGS
-from dinobot.games.boards.search import SearchResult, SearchSettings, search
+from dinobot.games.boards.search import SearchSettings, search
 from dinobot.rl.model import Model
 from dinobot.runtime.errors import DinobotError
 
-MAX_AT_ONCE, MAX_NODES = 512, 160_000  # of positions in a batch, and in all its trees: about 130 MB
+MAX_AT_ONCE, MAX_NODES = 512, 160_000  # of positions in a batch, and in all its trees: about 150 MB
+# For each game, the constants of a search in play that differ from the usual ones.
+SEARCH_CONSTANTS: dict[str, dict[str, Any]] = {
+    "connect4": {"prior_temperature": 0.4, "first_visits": 1.2, "logit_priors": True}
+}
 
 
 @dataclass(frozen=True)
@@ -63,20 +68,17 @@ class SearchPlayer:
         size = self._at_once
         return (self._values(positions[at : at + size]) for at in range(0, len(positions), size))
 
-    def search(self, positions: np.ndarray, settings: SearchSettings) -> SearchResult:
-        """Search these positions, with the network valuing the moves at each new node."""
-        return search(positions, self._network_values, len(self.board.moves), self.max_nodes, settings, self.prefetch)
-
-    def _network_values(self, positions: np.ndarray) -> np.ndarray:
+    def network_values(self, positions: np.ndarray) -> np.ndarray:
+        """Return the network's own value of each action, legal or not."""
         return self.model.decide(self.observe(positions))[1]
 
     def _values(self, positions: np.ndarray) -> np.ndarray:
         if not self.max_nodes:
-            return np.where(self.board.legal(positions), self._network_values(positions), np.nan)
-        settings = SearchSettings(
-            float(self._trained_with.get("discount", 1)), self._trained_with.get("reward") == "margin"
-        )
-        values, _, proven = self.search(positions, settings)
+            return np.where(self.board.legal(positions), self.network_values(positions), np.nan)
+        discount, by_margin = float(self._trained_with.get("discount", 1)), self._trained_with.get("reward") == "margin"
+        settings = SearchSettings(discount, by_margin, **SEARCH_CONSTANTS.get(self.board.name, {}))
+        actions = len(self.board.moves)
+        values, _, proven = search(positions, self.network_values, actions, self.max_nodes, settings, self.prefetch)
         # No guess may outbid a win that is certain.
         wins = np.where(proven, values, 0).max(1, keepdims=True)
         return np.where((wins > 0) & ~proven, np.minimum(values, 0.99 * wins), values)

@@ -17,6 +17,7 @@ from dinobot.runtime.compiled import Record, lean_jit
 
 MAX_MOVES = 34  # no position of either game has more
 MAX_DEPTH = 62
+MAX_CERTAINTY = 0.99  # keeps the logit of a value of 1 or -1 finite
 PREFETCHED = 24  # leaves in a batch, where there is only one tree
 POSITION_BYTES = sum(POSITION[name].itemsize for name in POSITION.names or ())  # the rest is padding
 # `proven` means that the rules have settled who wins, though not always by how much or how soon.
@@ -24,6 +25,7 @@ NODE = np.dtype([("value", "f4"), ("visits", "i4"), ("moves", "i4"), ("proven", 
 EDGE = np.dtype(
     [
         ("value", "f4"),
+        ("first_value", "f4"),
         ("prior", "f4"),
         ("visits", "i4"),
         ("child", "i4"),
@@ -45,6 +47,8 @@ class SearchSettings(NamedTuple):
     exploration: float = 0.6  # the weight of a move's prior against its value, in choosing where to look
     prior_temperature: float = 0.15  # a move whose first value is this much lower has 1/e of the prior
     backup_temperature: float = 0.015  # a move whose value is this much lower has 1/e of the soft maximum's weight
+    first_visits: float = 0.0  # a move's first value stays in its value, with the weight of so many visits
+    logit_priors: bool = False  # take the priors from the values' logits, which differ even among values close to ±1
 
 
 class SearchResult(NamedTuple):
@@ -167,7 +171,9 @@ def _set_priors(node: Record, edges: np.ndarray, values: np.ndarray, settings: S
     for edge in edges[: node.moves]:
         if not edge.proven:
             edge.value = min(max(values[edge.action], -1.0), 1.0)
-        edge.prior = math.exp(edge.value / settings.prior_temperature)
+        edge.first_value = edge.value
+        preference = math.atanh(MAX_CERTAINTY * edge.value) if settings.logit_priors else edge.value
+        edge.prior = math.exp(preference / settings.prior_temperature)
         total += edge.prior
     for edge in edges[: node.moves]:
         edge.prior /= total
@@ -175,7 +181,11 @@ def _set_priors(node: Record, edges: np.ndarray, values: np.ndarray, settings: S
 
 @lean_jit
 def _update_value(nodes: np.ndarray, edges: np.ndarray, number: int, settings: SearchSettings) -> None:
-    """Work out a node's value from its moves. A soft maximum keeps one lucky guess from deciding it."""
+    """Work out a node's value from its moves. A soft maximum keeps one lucky guess from deciding it.
+
+    The network errs at the next node too, and in part independently. So a mean of a move's first value and the deeper
+    one errs less than either: Q = (k Q_first + n Q_deeper) / (k + n), after n visits and with k = `first_visits`.
+    """
     node = nodes[number]
     best, best_proven, all_proven = -1.0, -1.0, True
     for edge in edges[number, : node.moves]:
@@ -184,6 +194,9 @@ def _update_value(nodes: np.ndarray, edges: np.ndarray, number: int, settings: S
                 edge.sign * settings.discount * nodes[edge.child].value,
                 nodes[edge.child].proven,
             )
+            if settings.first_visits and not edge.proven:
+                share = settings.first_visits / (settings.first_visits + edge.visits)
+                edge.value += share * (edge.first_value - edge.value)
         best, all_proven = max(best, edge.value), all_proven and edge.proven
         best_proven = max(best_proven, edge.value if edge.proven else -1.0)
     node.proven = all_proven or best_proven > 0

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from dinobot.experiment.plan import Plan
 from dinobot.experiment.rates import Rate, in_percent
@@ -14,11 +15,12 @@ from dinobot.experiment.run import Evaluator, Trainer
 from dinobot.games.boards.board import BOARDS, CONNECT4
 from dinobot.games.boards.env import BoardGames
 from dinobot.games.boards.ladder import ladder_scores
+from dinobot.games.boards.leaf_cache import LeafCache
 from dinobot.games.boards.match import match, paired_openings
 from dinobot.games.boards.opponents import Player, random_player
 from dinobot.games.boards.player import SearchPlayer
-from dinobot.games.boards.search import SearchSettings
-from dinobot.games.boards.settings import BoardSettings
+from dinobot.games.boards.search import SearchSettings, search
+from dinobot.games.boards.settings import SYMMETRIC_NETWORK, BoardSettings
 from dinobot.rl.actor import Experience, act
 from dinobot.rl.feature_maps import find_empty
 from dinobot.rl.model import Model, tensors_under, weights_of
@@ -31,7 +33,8 @@ from dinobot.runtime.errors import DinobotError
 CHECK_GAMES, CHECK_BATCHES, POOL = 100, 20, 8
 SURVEY_STEPS = 50_000  # between two surveys, which cost more than a check
 SURVEY_OPENING = 4
-WIDE_SEARCH = {"exploration": 1.0, "prior_temperature": 0.2, "backup_temperature": 0.05}  # wider than in play
+# The constants of the search in training, which looks more widely than that in play.
+WIDE_SEARCH: dict[str, Any] = {"exploration": 1.0, "prior_temperature": 0.2, "backup_temperature": 0.05}
 
 
 class SelfPlay(DQNTrainer):
@@ -42,7 +45,7 @@ class SelfPlay(DQNTrainer):
         super().__init__(model, self._act, settings, seed, device, threads, self._prepare_batch)
         self.past = deque([model.copy()], maxlen=POOL if settings.opponent == "pool" else 1)
         self._champion_wins, self._surveyed_steps = -1, 0
-        self._augments = settings.symmetries and "symmetries" not in settings.unused()
+        self._augments = settings.symmetries and model.task.network != SYMMETRIC_NETWORK
         self._search_begins = settings.search_after - model.origin.get("steps", 0)  # a model brings its own steps
 
     @property
@@ -86,6 +89,9 @@ class SelfPlay(DQNTrainer):
             self.past.append(blank.copy())
             self.past[-1].network.load_state_dict(weights)
 
+    def _acting_weights(self) -> list[Tensor]:
+        return self.learner.weights[self._board_settings.play_with]
+
     def _survey(self, model: Model) -> dict[str, Any]:
         """Now and then, return the mean lead over the latest past self, and each layer's share of empty maps."""
         if self.steps < self._surveyed_steps + min(self._surveyed_steps, SURVEY_STEPS):
@@ -122,9 +128,12 @@ class SelfPlay(DQNTrainer):
         settings, rng = self._board_settings, np.random.default_rng([seed, *b"selfplay"])
         games = BoardGames(self.board, settings, self._opponent(snapshot, rng))
         wider = SearchSettings(settings.discount, settings.reward == "margin", **WIDE_SEARCH)
+        player, cache = SearchPlayer(snapshot), None
 
         def think() -> tuple[np.ndarray, np.ndarray]:
-            found = SearchPlayer(snapshot, 1 if self._awaits_search else settings.search).search(games.positions, wider)
+            nonlocal cache
+            cache, looks = LeafCache(player.network_values, cache), 1 if self._awaits_search else settings.search
+            found = search(games.positions, cache, len(self.board.moves), looks, wider)
             values = np.where(found.tried | self._awaits_search, found.values, np.nan)
             games.resign(np.abs(np.fmax.reduce(values, axis=1)) > settings.resign)
             return np.nan_to_num(values + rng.gumbel(0, settings.noise, values.shape), nan=-9).argmax(1), values

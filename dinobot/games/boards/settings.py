@@ -8,6 +8,7 @@ from dinobot.rl.settings import Settings, by_name, setting
 from dinobot.runtime.errors import DinobotError
 
 TUPLE_NETWORKS = ("tuples", "safe-tuples", "threat-tuples")
+SYMMETRIC_NETWORK = "threat-tuples"  # it gives a board and its mirror image the same value
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class BoardSettings(Settings):
     FOR_OWN_REWARD = Settings.FOR_OWN_REWARD | {"search": 0}  # a search knows only the game's own results
 
     opponent: str = setting("self", "who plays the other side", choices=("self", "champion", "pool", "random"))
+    play_with: str = setting("online", "the weights that the actor plays with", choices=("online", "average"))
     both_sides: bool = setting(True, "against itself, learn from each side's moves; else a step includes the reply")
     reward: str = setting("result", "what is rewarded: result, margin, flips, or your function")
     search: int = setting(5, "positions looked at for a move in training, whose values become targets", 0, 1000)
@@ -64,7 +66,7 @@ class BoardSettings(Settings):
             found |= dict.fromkeys(("search_after", "ranking", "noise", "regret", "resign"), "without a search")
         if self.network in TUPLE_NETWORKS or (self.network == "default" and self.observation in ("planes", "sided")):
             found["dueling"] = "with an n-tuple network"
-        if self.network == "threat-tuples":
+        if self.network == SYMMETRIC_NETWORK or (self.network, self.observation) == ("default", "sided"):
             found["symmetries"] = "with a symmetric network"
         if not self.lopsided:
             found["greed"] = "with lopsided=0"
@@ -89,7 +91,7 @@ DEFAULT = BoardSettings(
     explore_most=0.06,
     margin=0,
     check_steps=1_000_000,
-    search=8,
+    search=4,
     search_after=10_000_000,
     noise=0.02,
 )
@@ -143,18 +145,22 @@ CLASSIC = BoardSettings(
 )
 
 
-CONNECT4_DEFAULT = replace(DEFAULT, observation="sided", discount=0.998, width=128, resign=0.9, opening=14)
+CONNECT4_DEFAULT = replace(
+    DEFAULT,
+    observation="sided",
+    discount=0.998,
+    width=128,
+    learning_rate=0.003,
+    play_with="average",
+    search_after=3_000_000,
+    noise=0.12,
+    regret=True,
+    resign=0.75,
+    opening=14,
+)
 CONNECT4_PRESETS = {
     "default": CONNECT4_DEFAULT,
-    "quick": replace(
-        CONNECT4_DEFAULT,
-        network="threat-tuples",
-        learning_rate=0.003,
-        search=4,
-        search_after=5_000_000,
-        noise=0.12,
-        regret=True,
-    ),
+    "quick": CONNECT4_DEFAULT,  # a second name, which users' commands may have
     "tower": replace(TOWER, observation="sided"),
     "classic": CLASSIC,
 }
@@ -165,7 +171,6 @@ OTHELLO_PRESETS = {
         reward="margin",
         width=32,
         explore_least=0.01,
-        search=4,
         opening=16,
         lopsided=0.3,
     ),

@@ -4,6 +4,7 @@ import pytest
 from dinobot.games.boards import opponents
 from dinobot.games.boards.board import CONNECT4, OTHELLO
 from dinobot.games.boards.match import MatchResult, elo, match, paired_openings
+from dinobot.games.boards.player import SEARCH_CONSTANTS
 from dinobot.games.boards.search import SearchSettings, search
 from tests.games.boards.references import after, both_boards, perfect_result, positions_of, random_game
 
@@ -21,14 +22,15 @@ def endgames(board, count, empty):
 
 @both_boards
 @pytest.mark.parametrize("by_margin", [False, True])
-def test_the_search_finds_the_true_result_of_an_endgame_whatever_the_network_says(board, by_margin):
+@pytest.mark.parametrize("constants", [{}, SEARCH_CONSTANTS["connect4"]], ids=["usual", "blended"])
+def test_the_search_finds_the_true_result_of_an_endgame_whatever_the_network_says(board, by_margin, constants):
     positions, truths = endgames(board, 40, 7)
     rng, actions = np.random.default_rng(1), len(board.moves)
 
     def nonsense(leaves):
         return rng.uniform(-1, 1, (len(leaves), actions)).astype(np.float32)
 
-    found = search(positions, nonsense, actions, 3000, SearchSettings(0.98, by_margin))
+    found = search(positions, nonsense, actions, 3000, SearchSettings(0.98, by_margin, **constants))
     for values, proven, truth in zip(found.values, found.proven, truths, strict=True):
         assert np.flatnonzero(np.isfinite(values)).tolist() == sorted(truth)
         assert all(np.sign(values[move]) == truth[move] for move in np.flatnonzero(proven))
@@ -46,6 +48,32 @@ def test_the_search_shows_the_network_no_more_positions_than_allowed_and_none_tw
 
     search(board.start(), indifferent, len(board.moves), max_nodes, SearchSettings(1.0, False))
     assert len(set(shown)) == len(shown) == max_nodes
+
+
+@pytest.mark.parametrize(("first_visits", "value"), [(0, -0.2), (1, 0.2), (3, 0.4)])
+def test_a_moves_first_value_counts_as_so_many_visits(first_visits, value):
+    answers = [np.full((1, 7), 0.2, np.float32), np.array([[0, 0, 0.6, 0, 0, 0, 0]], np.float32)]
+    found = search(
+        CONNECT4.start(), lambda _: answers.pop(), 7, 2, SearchSettings(1.0, False, first_visits=first_visits)
+    )
+    assert found.values[0] == pytest.approx([0, 0, value, 0, 0, 0, 0], abs=1e-6)
+
+
+def test_logit_priors_tell_nearly_certain_losses_apart():
+    def looks_after_the_best_move(logit_priors):
+        shown = []
+
+        def sure(leaves):  # the first player loses, and least surely after a first disc in the first column
+            in_first = CONNECT4.owners(leaves)[:, -1, 0] == 0
+            shown.extend(in_first)
+            values = np.where(in_first, 0.9, 0.99)[:, None] * np.ones(7) * (2.0 * leaves["side"][:, None] - 1)
+            values[leaves["theirs"] == 0, 0] = -0.9
+            return values.astype(np.float32)
+
+        search(CONNECT4.start(), sure, 7, 100, SearchSettings(1.0, False, 5.0, logit_priors=logit_priors))
+        return sum(shown)
+
+    assert looks_after_the_best_move(True) > 90 > 60 > looks_after_the_best_move(False)
 
 
 def test_win_or_block_wins_before_it_blocks():

@@ -128,16 +128,16 @@ def test_the_search_begins_after_so_many_steps_and_only_then_gives_targets_and_t
 def test_a_changed_search_or_a_trained_model_does_not_wait():
     usual = CONNECT4.preset("default")
     changes = [{"batch": 8}, {"Search": 4}, {"ranking": 1}, {"search": 4, "search_after": 7}]
-    assert [usual.changed(each).search_after for each in changes] == [10_000_000, 0, 0, 7]
+    assert [usual.changed(each).search_after for each in changes] == [3_000_000, 0, 0, 7]
     trainers = [CONNECT4.make_trainer(Plan(CONNECT4, usual, start=start))[0] for start in (None, CONNECT4.load_model())]
     assert [trainer.updates_per_round for trainer in trainers] == [1, 2]
 
 
 @pytest.mark.parametrize(("search_after", "looks"), [(0, range(5, 9)), (10**6, [1])])
 def test_until_the_search_begins_a_move_takes_one_look(monkeypatch, search_after, looks):
-    shown, values = [], SearchPlayer._network_values
-    monkeypatch.setattr(SearchPlayer, "_network_values", lambda *both: shown.append(len(both[1])) or values(*both))
-    trained(CONNECT4, "default", 2, **SMALL, opening=0, search_after=search_after)
+    shown, values = [], SearchPlayer.network_values
+    monkeypatch.setattr(SearchPlayer, "network_values", lambda *both: shown.append(len(both[1])) or values(*both))
+    trained(CONNECT4, "default", 2, **SMALL, opening=0, search=8, search_after=search_after)
     assert sum(shown) // (4 * 16) in looks
 
 
@@ -185,18 +185,26 @@ def test_a_short_self_play_holds_its_own_against_win_or_block():
 
 @pytest.mark.parametrize("regret", [True, False])
 def test_only_with_regret_do_later_moves_change_the_rewards_of_a_batch(regret):
-    trainer, rng = trained(CONNECT4, "quick", 30, **SMALL, regret=regret), np.random.default_rng(0)
+    trainer, rng = trained(CONNECT4, "default", 30, **SMALL, regret=regret), np.random.default_rng(0)
     batch = trainer.replay.sample(200, rng)
     regrets = trainer.replay.later_regrets(batch.slots)
     assert regrets.any()
     assert trainer._prepare_batch(batch, rng).rewards == pytest.approx(batch.rewards + regret * regrets)
 
 
-@pytest.mark.parametrize(("network", "is_mirrored"), [("threat-tuples", False), ("default", True)])
+@pytest.mark.parametrize(("network", "is_mirrored"), [("default", False), ("threat-tuples", False), ("tuples", True)])
 def test_only_a_network_that_can_tell_a_mirror_image_apart_is_shown_one(network, is_mirrored):
     trainer, rng = trained(CONNECT4, "default", 30, **SMALL, network=network), np.random.default_rng(0)
     batch = trainer.replay.sample(200, rng)
     assert (trainer._prepare_batch(batch, rng).observations != batch.observations).any() == is_mirrored
+
+
+@pytest.mark.parametrize("play_with", ["online", "average"])
+def test_the_actor_plays_with_the_weights_that_are_named(play_with):
+    trainer = trained(CONNECT4, "default", 40, **SMALL, play_with=play_with)
+    for role, weights in trainer.learner.weights.items():
+        is_same = all(map(torch.equal, trainer._snapshot.network.floats(), weights, strict=True))
+        assert is_same == (role == play_with)
 
 
 def test_ranking_tells_two_nearly_certain_losses_apart():

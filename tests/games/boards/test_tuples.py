@@ -17,14 +17,16 @@ from dinobot.rl.feature_maps import feature_maps
 from dinobot.runtime.errors import DinobotError
 from tests.games.boards.references import both_boards, positions_of
 
+USUAL_NETWORKS = {CONNECT4: "threat-tuples", OTHELLO: "safe-tuples"}
+
 
 def some_positions(board):
     """Unfinished positions from all stages of random games."""
     return board.openings(np.arange(60 if board is OTHELLO else 30), np.random.default_rng(0))
 
 
-def untrained(board, network="default"):
-    game, changes = find_game(board.name), {"observation": "planes", "network": network}
+def untrained(board, network=None):
+    game, changes = find_game(board.name), {"observation": "planes", "network": network or USUAL_NETWORKS[board]}
     return Plan(game, game.preset("default").changed(changes | {"width": 8})).first_model()
 
 
@@ -64,8 +66,9 @@ def read_naively(board, tuples, position, action):
         end = sum(sizes) if board is CONNECT4 and position["side"] else 0
         for each, table, size in zip(tuples, tables, sizes, strict=True):
             assert len(table) == each.size
-            end += size
-            entries.append(end - table.max() - 1 + table[(turned * each.digits).sum()])
+            number, end = (turned * each.digits).sum(), end + size
+            assert number < each.size
+            entries.append(end - table.max() - 1 + table[number])
     return entries
 
 
@@ -133,7 +136,7 @@ def test_the_outputs_and_gradients_are_those_of_plain_torch(board, name, share):
 
 
 def test_a_symmetric_network_gives_a_mirrored_position_the_mirrored_values():
-    values = SearchPlayer(untrained(CONNECT4, "threat-tuples")).values(positions_of(CONNECT4, "43312", "45576"))
+    values = SearchPlayer(untrained(CONNECT4)).values(positions_of(CONNECT4, "43312", "45576"))
     assert values[0] == pytest.approx(values[1, ::-1], abs=1e-6)
     assert values[0] != pytest.approx(values[1], abs=1e-6)
 

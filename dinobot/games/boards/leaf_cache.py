@@ -1,0 +1,42 @@
+"""Reusing the network's values from one search of self-play in the next."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number: it spreads a bitboard over all the bits of a key
+
+
+class LeafCache:
+    """Values the positions of one search, and keeps the values of its leaves for the search after it.
+
+    The move that is played has nearly always been tried, so the next root was one of these leaves. In a search of four
+    positions that saves almost a quarter of the looks. The kept values are one round older than the weights.
+    """
+
+    def __init__(self, value_moves: Callable[[np.ndarray], np.ndarray], before: LeafCache | None = None) -> None:
+        self._value_moves, self._has_roots = value_moves, False
+        self._leaves = list[tuple[np.ndarray, np.ndarray]]()  # batches of positions, and their values
+        self._known = before._leaves if before else []
+
+    def __call__(self, positions: np.ndarray) -> np.ndarray:
+        """Return the values of the moves in these positions. The first batch that a search asks for is its roots."""
+        if self._has_roots:
+            self._leaves.append((positions.copy(), self._value_moves(positions)))
+            return self._leaves[-1][1]
+        self._has_roots = True
+        return self._value_roots(positions) if self._known else self._value_moves(positions)
+
+    def _value_roots(self, roots: np.ndarray) -> np.ndarray:
+        leaves, values = (np.concatenate(batches) for batches in zip(*self._known, strict=True))
+        order = np.argsort(keys := _keys(leaves), kind="stable")
+        nearest = order[np.searchsorted(keys, _keys(roots), sorter=order).clip(max=len(order) - 1)]
+        found, is_new = values[nearest], leaves[nearest] != roots
+        if is_new.any():
+            found[is_new] = self._value_moves(roots[is_new])
+        return found
+
+
+def _keys(positions: np.ndarray) -> np.ndarray:
+    """Return a number to sort each position by. Different positions seldom share one."""
+    return positions["mine"] * MIXER + positions["theirs"]
