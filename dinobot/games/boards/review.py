@@ -16,6 +16,8 @@ from dinobot.runtime.results import Result
 from dinobot.runtime.threads import torch_threads
 
 MIN_COST = 0.1  # a move that loses less value is within the network's own error
+# From a bad position there is little value left to lose, but a move that ends all hope, such as a missed block, counts.
+HOPELESS, MIN_COST_IF_HOPELESS = -0.99, 0.02
 MAX_MISTAKES = 3  # of each side
 GAMES_AT_ONCE = 64
 
@@ -38,8 +40,8 @@ def costliest(board: Board, sides: np.ndarray, moves: np.ndarray, values: np.nda
     """
     known = np.nan_to_num(values, nan=-9.0e9).astype(float)
     played, bests = known[np.arange(len(moves)), moves], known.argmax(1)
-    costs = known.max(1) - played
-    ranked = [row for row in np.argsort(-costs, kind="stable").tolist() if costs[row] >= MIN_COST]
+    costs, least = known.max(1) - played, np.where(played < HOPELESS, MIN_COST_IF_HOPELESS, MIN_COST)
+    ranked = [row for row in np.argsort(-costs, kind="stable").tolist() if costs[row] >= least[row]]
     worst = sorted(row for side in (0, 1) for row in [each for each in ranked if sides[each] == side][:MAX_MISTAKES])
 
     def mistake(row: int) -> Mistake:
