@@ -41,21 +41,26 @@ def descendants(process):
     return psutil.Process(process.pid).children(recursive=True)
 
 
-def alive(processes):
-    found = []
+def ask_each(processes, question):
+    """Return each process's answer. A browser's or Ray's helpers come and go, so those that have ended are left out."""
+    answers = {}
     for process in processes:
-        try:
-            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                found.append(process)
-        except psutil.NoSuchProcess:
-            pass
-    return found
+        with suppress(psutil.NoSuchProcess):  # zombies too
+            answers[process] = question(process)
+    return answers
+
+
+def alive(processes):
+    answers = ask_each(processes, lambda process: process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    return [process for process, is_alive in answers.items() if is_alive]
+
+
+def words_of(processes):
+    """Return the words of all these processes' command lines."""
+    return [word for words in ask_each(processes, psutil.Process.cmdline).values() for word in words]
 
 
 def running(words, parent):
-    """Those of a process's descendants whose command line has these words."""
-    found = []
-    for process in psutil.Process(parent).children(recursive=True):
-        with suppress(psutil.NoSuchProcess):  # zombies too
-            found += [process] if words in " ".join(process.cmdline()) else []
-    return found
+    """Return those of a process's descendants whose command line has these words."""
+    lines = ask_each(psutil.Process(parent).children(recursive=True), psutil.Process.cmdline)
+    return [process for process, line in lines.items() if words in " ".join(line)]

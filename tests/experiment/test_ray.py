@@ -8,7 +8,7 @@ import pytest
 
 from dinobot.games.boards.game import CONNECT4
 from dinobot.rl.model import weights_of
-from tests.processes import alive, descendants, read_until, running, started, wait_for
+from tests.processes import alive, ask_each, descendants, read_until, running, started, wait_for, words_of
 
 pytestmark = [pytest.mark.lengthy, pytest.mark.linux]
 SMALL = ("--set", "games=64", "--set", "batch=64", "--set", "warmup=64", "--set", "width=8", "--steps", 4000)
@@ -59,8 +59,8 @@ def test_a_ray_of_our_own_listens_on_loopback_only_and_ends_with_the_command():
         read_until(process, "Using the shipped model")
         family, listening = [psutil.Process(process.pid)], set()
         family += family[0].children(recursive=True)
-        for member in family:
-            listening |= {each.laddr.ip for each in member.net_connections() if each.status == psutil.CONN_LISTEN}
+        for connections in ask_each(alive(family), psutil.Process.net_connections).values():
+            listening |= {each.laddr.ip for each in connections if each.status == psutil.CONN_LISTEN}
         result = json.loads(process.communicate(timeout=120)[0])
     assert listening
     assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in listening), listening
@@ -72,8 +72,7 @@ def test_a_kill_leaves_none_of_our_rays_processes_or_folders():
     with started("sweep", "connect4", "--minutes", 1, "--ray", "local") as process:
         wait_for(lambda: running("_attempt", process.pid), 60)
         family = descendants(process)
-        words = [word for member in alive(family) for word in member.cmdline()]
-        (folder,) = {Path(word.partition("=")[2]) for word in words if word.startswith("--temp_dir=")}
+        (folder,) = {Path(word.partition("=")[2]) for word in words_of(family) if word.startswith("--temp_dir=")}
         wait_for(lambda: list(folder.glob("*/settings.json")), 60)  # a run's scratch folder
     wait_for(lambda: not alive(family) and not folder.exists(), 10)
 

@@ -25,7 +25,7 @@ from dinobot.games.dino.sim.keys import DUCK, NOTHING
 from dinobot.recording.file import Recording
 from dinobot.runtime.errors import DinobotError
 from tests.games.dino.chrome.desktop import desktop, xdotool
-from tests.processes import KILL, alive, descendants, read_until, started, wait_for
+from tests.processes import KILL, alive, ask_each, descendants, read_until, running, started, wait_for, words_of
 
 pytestmark = pytest.mark.browser
 
@@ -48,7 +48,7 @@ def test_a_live_game_is_recorded_and_replays_with_its_scores(cli):
     assert (replayed["games"], replayed["steps"]) == (played["games"], played["steps"])
     assert replayed["largest_value_difference"] < 1e-4
     assert Recording("game.dino").header["setup"]["browser"].startswith("Chrome 1")
-    assert not [child for child in psutil.Process().children() if "resource_tracker" not in " ".join(child.cmdline())]
+    assert set(psutil.Process().children()) <= set(running("resource_tracker", os.getpid()))
 
 
 def test_a_crash_is_noticed_and_kept_and_the_next_game_starts(cli, shipped):
@@ -66,7 +66,7 @@ def test_however_play_is_stopped_the_browser_goes_and_the_recording_stays(stop):
         read_until(process, "Playing in Chrome")
         wait_for(lambda: Path("game.dino").stat().st_size > DINO.model_path(None).stat().st_size + 10_000)
         helpers = descendants(process)
-        profile = next(word for each in alive(helpers) for word in each.cmdline() if word.endswith("Xauthority"))
+        profile = next(word for word in words_of(helpers) if word.endswith("Xauthority"))
         os.killpg(process.pid, stop)  # the whole group, as a terminal does
         output = process.stdout.read()
     wait_for(lambda: not alive(helpers) and not Path(profile).parent.exists(), 10)
@@ -89,9 +89,10 @@ def test_closing_the_window_ends_the_run_and_keeps_the_score():
 
 def test_a_browser_that_crashes_is_started_again_three_times_running():
     def crash(everything):
-        processes = psutil.Process(game.browser.driver.service.process.pid).children(recursive=True)
-        for process in processes[:1] if everything else [p for p in processes if "=renderer" in " ".join(p.cmdline())]:
-            process.kill()
+        driver = game.browser.driver.service.process
+        assert ask_each(
+            descendants(driver)[:1] if everything else running("=renderer", driver.pid), psutil.Process.kill
+        )
         return game.step(NOTHING)
 
     with closing(ChromeDino()) as game:
