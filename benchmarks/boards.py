@@ -20,9 +20,9 @@ from benchmarks.judges import distinct_openings, face, hard_openings, perfect, r
 from dinobot.games import find_game
 from dinobot.games.boards.board import CONNECT4, OTHELLO
 from dinobot.games.boards.files import read_file
-from dinobot.games.boards.match import MatchResult
+from dinobot.games.boards.match import MatchResult, match, paired_openings
 from dinobot.games.boards.notation import last_positions, read_games
-from dinobot.games.boards.opponents import random_player
+from dinobot.games.boards.opponents import greedy, random_player
 from dinobot.games.boards.player import SearchPlayer
 from dinobot.games.boards.position import leads, play_rows
 from dinobot.rl.model import Model
@@ -73,6 +73,14 @@ def against_rhino(model: Model, arguments: argparse.Namespace) -> None:
                     print(
                         f"{name}, against Rhino {level}: {told(result)}; lead {np.mean(result.leads):.1f}", flush=True
                     )
+
+
+def against_greedy(model: Model, arguments: argparse.Namespace) -> None:
+    """The network alone, against a player that takes all the discs that it can."""
+    for moves in (4, 0):
+        openings = paired_openings(OTHELLO, 2000, moves, np.random.default_rng(1 + arguments.tuning))
+        result = match(SearchPlayer(model), greedy(np.random.default_rng(0)), openings)
+        print(f"alone, against greedy after {moves} random moves: {told(result)}", flush=True)
 
 
 def against_perfect(model: Model, arguments: argparse.Namespace) -> None:
@@ -187,7 +195,7 @@ COMMON = {"mcts": against_mcts, "time": move_time, "train": two_minutes}
 PARTS = {
     "connect4": COMMON
     | {"tactics": tactics, "sets": pons_sets, "openings": fresh_openings, "perfect": against_perfect},
-    "othello": COMMON | {"rhino": against_rhino, "ffo": ffo},
+    "othello": COMMON | {"rhino": against_rhino, "greedy": against_greedy, "ffo": ffo},
 }
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ IMPLIED_SETTINGS = {
     "resign": 1.0,
     "regret": False,
     "play_with": "online",
+    "caution": 0.0,
 }
 # Up to 0.4.0 a check did not name its measure. It was the one of these that belongs to its game.
 UNNAMED_MEASURES = (

@@ -7,7 +7,7 @@ from dinobot.games.boards.board import Board
 from dinobot.games.boards.encodings import ENCODINGS
 from dinobot.games.boards.match import answer
 from dinobot.games.boards.opponents import Player, greedy
-from dinobot.games.boards.position import leads, open_randomly, play_rows, terminal_value
+from dinobot.games.boards.position import leads, open_randomly, perils, play_rows, terminal_value
 from dinobot.games.boards.settings import BoardSettings
 from dinobot.rl.vector import BatchedEnv, Info, VectorStep
 from dinobot.runtime.compiled import new_compiled_rng
@@ -21,7 +21,8 @@ class BoardGames(BatchedEnv):
 
     Observation: the view of the side to move.
     Reward, for the side that made the step. `result`: 1 for a win and -1 for a loss. `margin`: the same, graded by the
-    margin in discs. `flips`: the discs that it flipped, less those that the reply flipped.
+    margin in discs. `flips`: the discs that it flipped, less those that the reply flipped. With `caution`, a side that
+    has to move with one or two discs pays a penalty, and the other side gains it.
     Start: after up to `opening` random moves.
     Info: `action_mask`; `sign`, which is -1 where the other side moves next; `score`, the lead in a finished game;
     `forced_action`, a move to make in place of the chosen one, or -1. In the `lopsided` share of the games, one side is
@@ -33,6 +34,7 @@ class BoardGames(BatchedEnv):
         shape = self.encoding.observe(board, board.start()).shape[1:]
         super().__init__(settings.games, gym.spaces.Box(0, 255, shape, np.uint8), len(board.moves))
         self._reward, self._opening, self._greed = settings.reward, settings.opening, settings.greed
+        self._caution = settings.caution
         self._lopsided = np.arange(self.num_envs) < settings.lopsided * self.num_envs
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
@@ -64,6 +66,8 @@ class BoardGames(BatchedEnv):
             rewards[terminated] = signs[terminated] * [
                 terminal_value(position, self._reward == "margin") for position in positions[terminated]
             ]
+        if self._caution:
+            rewards -= self._caution * going * signs * perils(positions)
         self._restart(np.flatnonzero(~going))
         discs = np.bitwise_count(positions["mine"] | positions["theirs"])
         self._cut_off = going & ~terminated & (self._resigned | self._lopsided & (discs >= LOPSIDED_DISCS))

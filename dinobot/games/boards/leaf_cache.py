@@ -15,19 +15,19 @@ class LeafCache:
     """
 
     def __init__(self, value_moves: Callable[[np.ndarray], np.ndarray], before: LeafCache | None = None) -> None:
-        self._value_moves, self._has_roots = value_moves, False
+        self._value_moves = value_moves
         self._leaves = list[tuple[np.ndarray, np.ndarray]]()  # batches of positions, and their values
         self._known = before._leaves if before else []
 
-    def __call__(self, positions: np.ndarray) -> np.ndarray:
-        """Return the values of the moves in these positions. The first batch that a search asks for is its roots."""
-        if self._has_roots:
-            self._leaves.append((positions.copy(), self._value_moves(positions)))
-            return self._leaves[-1][1]
-        self._has_roots = True
-        return self._value_roots(positions) if self._known else self._value_moves(positions)
+    def value_leaves(self, leaves: np.ndarray) -> np.ndarray:
+        """Return the values of the moves in these positions, and keep them."""
+        self._leaves.append((leaves.copy(), self._value_moves(leaves)))
+        return self._leaves[-1][1]
 
-    def _value_roots(self, roots: np.ndarray) -> np.ndarray:
+    def value_roots(self, roots: np.ndarray) -> np.ndarray:
+        """Return the values of the moves in these positions, from the search before where it has them."""
+        if not self._known:
+            return self._value_moves(roots)
         leaves, values = (np.concatenate(batches) for batches in zip(*self._known, strict=True))
         order = np.argsort(keys := _keys(leaves), kind="stable")
         nearest = order[np.searchsorted(keys, _keys(roots), sorter=order).clip(max=len(order) - 1)]

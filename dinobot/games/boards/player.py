@@ -15,7 +15,8 @@ from dinobot.runtime.errors import DinobotError
 MAX_AT_ONCE, MAX_NODES = 512, 160_000  # of positions in a batch, and in all its trees: about 150 MB
 # For each game, the constants of a search in play that differ from the usual ones.
 SEARCH_CONSTANTS: dict[str, dict[str, Any]] = {
-    "connect4": {"prior_temperature": 0.4, "first_visits": 1.2, "logit_priors": True}
+    "connect4": {"prior_temperature": 0.4, "first_visits": 1.2, "logit_priors": True},
+    "othello": {"first_visits": 1.2},
 }
 
 
@@ -76,7 +77,7 @@ class SearchPlayer:
         if not self.max_nodes:
             return np.where(self.board.legal(positions), self.network_values(positions), np.nan)
         discount, by_margin = float(self._trained_with.get("discount", 1)), self._trained_with.get("reward") == "margin"
-        settings = SearchSettings(discount, by_margin, **SEARCH_CONSTANTS.get(self.board.name, {}))
+        settings = SearchSettings(discount, by_margin, **SEARCH_CONSTANTS[self.board.name])
         actions = len(self.board.moves)
         values, _, proven = search(positions, self.network_values, actions, self.max_nodes, settings, self.prefetch)
         # No guess may outbid a win that is certain.

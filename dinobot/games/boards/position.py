@@ -6,10 +6,11 @@ import numpy as np
 
 from dinobot.games.boards import connect4, othello
 from dinobot.games.boards.bits import NONE, Bits, bit, count, random_bit
-from dinobot.runtime.compiled import Record, lean_jit
+from dinobot.runtime.compiled import Record, jit, lean_jit
 
 CONNECT4, OTHELLO = 0, 1
 PAST = 3
+CAUTION_FROM = 12  # discs on the board; before that, every side has few
 POSITION = np.dtype(
     [
         ("mine", "u8"),
@@ -81,6 +82,23 @@ def terminal_value(position: Record, by_margin: bool) -> float:
     """Return what a finished game is worth to the side in view, from -1 to 1."""
     margin = lead(position)
     return 0.25 * np.sign(margin) + 0.75 * math.tanh(margin / 24) if by_margin else float(np.sign(margin))
+
+
+@lean_jit
+def peril(position: Record) -> float:
+    """Return 1 if the side to move is down to one disc, a half if it has two, and else 0.
+
+    Losing every disc is too rare to learn from. Coming close to it is common, so training can punish that instead.
+    """
+    if not position.legal or count(position.mine | position.theirs) < CAUTION_FROM:
+        return 0.0
+    return max(3 - count(position.mine), 0) / 2
+
+
+@jit
+def perils(positions: np.ndarray) -> np.ndarray:
+    """Return the `peril` of each position."""
+    return np.array([peril(position) for position in positions])
 
 
 @lean_jit

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dinobot.games.boards.bits import ONE, lowest
-from dinobot.games.boards.position import POSITION, play, terminal_value
+from dinobot.games.boards.position import POSITION, peril, play, terminal_value
 from dinobot.runtime.compiled import Record, lean_jit
 
 MAX_MOVES = 34  # no position of either game has more
@@ -21,7 +21,7 @@ MAX_CERTAINTY = 0.99  # keeps the logit of a value of 1 or -1 finite
 PREFETCHED = 24  # leaves in a batch, where there is only one tree
 POSITION_BYTES = sum(POSITION[name].itemsize for name in POSITION.names or ())  # the rest is padding
 # `proven` means that the rules have settled who wins, though not always by how much or how soon.
-NODE = np.dtype([("value", "f4"), ("visits", "i4"), ("moves", "i4"), ("proven", "?")], align=True)
+NODE = np.dtype([("value", "f4"), ("penalty", "f4"), ("visits", "i4"), ("moves", "i4"), ("proven", "?")], align=True)
 EDGE = np.dtype(
     [
         ("value", "f4"),
@@ -49,6 +49,7 @@ class SearchSettings(NamedTuple):
     backup_temperature: float = 0.015  # a move whose value is this much lower has 1/e of the soft maximum's weight
     first_visits: float = 0.0  # a move's first value stays in its value, with the weight of so many visits
     logit_priors: bool = False  # take the priors from the values' logits, which differ even among values close to ±1
+    caution: float = 0.0  # in training, the penalty for a position's `peril`
 
 
 class SearchResult(NamedTuple):
@@ -66,10 +67,12 @@ def search(
     max_nodes: int,
     settings: SearchSettings,
     prefetch: bool = False,
+    value_roots: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> SearchResult:
     """Value the moves of each position, from the values of at most `max_nodes` positions for each.
 
     With `prefetch`, the search of a single position is several times as fast, and has the same result.
+    `value_roots` takes the place of `value_moves` for the roots, whose values the caller may know already.
     """
     count, size = len(roots), max_nodes + 2  # the two spare places are for trying moves out
     positions, nodes = np.empty((count, size), POSITION), np.empty((count, size), NODE)
@@ -79,9 +82,10 @@ def search(
     leaves = roots[rows]
     if prefetch and count == 1:
         value_moves = _Prefetcher(forest, value_moves, actions, max_nodes, settings)
+    value = value_roots or value_moves
     while len(rows):
-        waiting = _expand(forest, rows, leaves, value_moves(leaves), max_nodes, settings)
-        rows, leaves = rows[:waiting], leaves[:waiting]
+        waiting = _expand(forest, rows, leaves, value(leaves), max_nodes, settings)
+        rows, leaves, value = rows[:waiting], leaves[:waiting], value_moves
     shape = count, actions
     found = SearchResult(np.full(shape, np.nan, np.float32), np.zeros(shape, bool), np.zeros(shape, bool))
     _collect_results(forest, found)
@@ -152,7 +156,7 @@ def _list_moves(
 ) -> None:
     """Give a new node an edge for each legal move. A move that ends the game gets its true value."""
     node, legal = nodes[number], positions[number].legal
-    node.moves, node.visits = 0, 0
+    node.moves, node.visits, node.penalty = 0, 0, settings.caution * peril(positions[number])
     while legal:
         edge = edges[number, node.moves]
         edge.action, edge.visits, edge.child = lowest(legal), 0, 0
@@ -204,7 +208,7 @@ def _update_value(nodes: np.ndarray, edges: np.ndarray, number: int, settings: S
     for edge in edges[number, : node.moves]:
         weight = (edge.visits + 1) * math.exp((edge.value - best) / settings.backup_temperature)
         total, weights = total + weight * edge.value, weights + weight
-    node.value = max(best_proven, total / weights)
+    node.value = max(best_proven, total / weights - (0.0 if node.proven else node.penalty))
 
 
 @lean_jit

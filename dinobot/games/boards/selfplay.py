@@ -127,13 +127,13 @@ class SelfPlay(DQNTrainer):
         """Return the actor's stream of experience. If `search` is set, a search picks the moves."""
         settings, rng = self._board_settings, np.random.default_rng([seed, *b"selfplay"])
         games = BoardGames(self.board, settings, self._opponent(snapshot, rng))
-        wider = SearchSettings(settings.discount, settings.reward == "margin", **WIDE_SEARCH)
-        player, cache = SearchPlayer(snapshot), None
+        wider = SearchSettings(settings.discount, settings.reward == "margin", caution=settings.caution, **WIDE_SEARCH)
+        player, actions, cache = SearchPlayer(snapshot), len(self.board.moves), None
 
         def think() -> tuple[np.ndarray, np.ndarray]:
             nonlocal cache
             cache, looks = LeafCache(player.network_values, cache), 1 if self._awaits_search else settings.search
-            found = search(games.positions, cache, len(self.board.moves), looks, wider)
+            found = search(games.positions, cache.value_leaves, actions, looks, wider, value_roots=cache.value_roots)
             values = np.where(found.tried | self._awaits_search, found.values, np.nan)
             games.resign(np.abs(np.fmax.reduce(values, axis=1)) > settings.resign)
             return np.nan_to_num(values + rng.gumbel(0, settings.noise, values.shape), nan=-9).argmax(1), values
@@ -146,6 +146,8 @@ def make_trainer(plan: Plan) -> tuple[Trainer, Evaluator]:
     settings = plan.settings
     if BOARDS[plan.game.name] is CONNECT4 and settings.reward in ("margin", "flips"):
         raise DinobotError(f"Connect 4 has no {settings.reward} to reward. Set reward=result.")
+    if BOARDS[plan.game.name] is CONNECT4 and settings.caution:
+        raise DinobotError("No side can lose its discs in Connect 4, so it needs no caution. Leave that setting out.")
     trainer = SelfPlay(plan.first_model(), settings, plan.seed, plan.device, plan.threads)
     evaluator = Evaluator(
         "percent won against random", trainer.random_scores, settings.check_steps, notes=trainer.after_check

@@ -17,7 +17,8 @@ class BoardSettings(Settings):
 
     NETWORKS = (*Settings.NETWORKS, *TUPLE_NETWORKS, "tower", "stack-2-3", "stack-3-5")
     REWARDS = ("result", "margin", "flips")
-    FOR_OWN_REWARD = Settings.FOR_OWN_REWARD | {"search": 0}  # a search knows only the game's own results
+    # A search knows only the game's own results, and a user's function gets those without a penalty.
+    FOR_OWN_REWARD = Settings.FOR_OWN_REWARD | {"search": 0, "caution": 0.0}
 
     opponent: str = setting("self", "who plays the other side", choices=("self", "champion", "pool", "random"))
     play_with: str = setting("online", "the weights that the actor plays with", choices=("online", "average"))
@@ -32,6 +33,7 @@ class BoardSettings(Settings):
     opening: int = setting(10, "most random moves at the start of a game", 0, 30)
     lopsided: float = setting(0.0, "share of games in which one side mostly takes all the discs that it can")
     greed: float = setting(0.85, "share of that side's moves that do so")
+    caution: float = setting(0.0, "in Othello, the penalty for being down to one disc; half of it for two")
     symmetries: bool = setting(True, "replay each position mirrored or turned, at random")
     check_against: str = setting(
         "shipped",
@@ -173,6 +175,7 @@ OTHELLO_PRESETS = {
         explore_least=0.01,
         opening=16,
         lopsided=0.3,
+        caution=0.3,
     ),
     "tower": replace(TOWER, discount=1.0, reward="margin", lopsided=0.25),
     "classic": replace(CLASSIC, observation="history", dueling=True, opponent="champion", reward="flips"),

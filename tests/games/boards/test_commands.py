@@ -189,6 +189,7 @@ def test_a_classic_othello_model_plays_but_does_not_search(cli, refused):
         (["play", "othello", "--level", 2, "--search", 5], "not both"),
         (["maps", "connect4", "--out", "m.png", "--moves", "1212121"], "not over"),
         (["train", "connect4", "--set", "reward=margin"], "reward=result"),
+        (["train", "connect4", "--set", "caution=0.3"], "needs no caution"),
         (["train", "othello", "--set", "reward=flips"], "loss=huber"),
         (["train", "othello", "--set", "opponent=me"], "self or champion"),
         (["analyse", "othello", "absent"], "absent"),
