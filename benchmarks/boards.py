@@ -79,7 +79,7 @@ def against_greedy(model: Model, arguments: argparse.Namespace) -> None:
     """The network alone, against a player that takes all the discs that it can."""
     for moves in (4, 0):
         openings = paired_openings(OTHELLO, 2000, moves, np.random.default_rng(1 + arguments.tuning))
-        result = match(SearchPlayer(model), greedy(np.random.default_rng(0)), openings)
+        result = match(SearchPlayer(model), greedy(np.random.default_rng(int(arguments.tuning))), openings)
         print(f"alone, against greedy after {moves} random moves: {told(result)}", flush=True)
 
 

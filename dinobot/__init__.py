@@ -13,7 +13,7 @@ from dinobot.runtime.imports import when_imported
 if TYPE_CHECKING:
     from dinobot.api import *  # noqa: F403
 
-__version__ = "0.11.0"
+__version__ = "0.12.0"
 _FUNCTIONS = "analyse board_env doctor evaluate export load_model maps play read_recording replay sweep train view"
 __all__ = ["DinobotError", "DinobotWarning", *_FUNCTIONS.split()]
 

@@ -62,5 +62,5 @@ def words_of(processes):
 
 def running(words, parent):
     """Return those of a process's descendants whose command line has these words."""
-    lines = ask_each(psutil.Process(parent).children(recursive=True), psutil.Process.cmdline)
+    lines = ask_each(descendants(parent), psutil.Process.cmdline)
     return [process for process, line in lines.items() if words in " ".join(line)]

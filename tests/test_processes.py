@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -16,7 +15,7 @@ def test_the_helpers_pass_over_a_process_that_has_just_ended():
         both = [psutil.Process(child.pid) for child in (ended, going) if child.stdout.readline()]
         ended.kill()
         wait_for(lambda: both[0].status() == psutil.STATUS_ZOMBIE)
-        assert alive(both) == running("a-marked-child", os.getpid()) == both[1:]
+        assert alive(both) == running("a-marked-child", psutil.Process()) == both[1:]
         assert words_of(both) == command
         ended.wait()
         assert list(ask_each(both, psutil.Process.kill)) == both[1:]

@@ -46,7 +46,7 @@ def test_a_sweep_on_two_nodes_outlives_one_and_gives_the_local_results(cli, two_
     sweep = ("sweep", "connect4", "--seeds", 6, *SMALL, "--json")
     local = json.loads(cli(*sweep, "--out", "local")[1])["runs"]
     with started(*sweep, "--out", "spread", "--ray", cluster.address) as process:
-        wait_for(lambda: running("_attempt", second.all_processes["raylet"][0].process.pid), 60)
+        wait_for(lambda: running("_attempt", second.all_processes["raylet"][0].process), 60)
         cluster.remove_node(second, allow_graceful=False)
         spread = json.loads(process.communicate(timeout=120)[0])["runs"]
     assert [(run["score"], weights(run)) for run in spread] == [(run["score"], weights(run)) for run in local]
@@ -70,7 +70,7 @@ def test_a_ray_of_our_own_listens_on_loopback_only_and_ends_with_the_command():
 
 def test_a_kill_leaves_none_of_our_rays_processes_or_folders():
     with started("sweep", "connect4", "--minutes", 1, "--ray", "local") as process:
-        wait_for(lambda: running("_attempt", process.pid), 60)
+        wait_for(lambda: running("_attempt", process), 60)
         family = descendants(process)
         (folder,) = {Path(word.partition("=")[2]) for word in words_of(family) if word.startswith("--temp_dir=")}
         wait_for(lambda: list(folder.glob("*/settings.json")), 60)  # a run's scratch folder

@@ -20,7 +20,7 @@ def stamps():
 
 
 def workers_of(process):
-    return running("spawn_main", process.pid)
+    return running("spawn_main", process)
 
 
 @pytest.mark.lengthy

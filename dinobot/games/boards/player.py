@@ -16,7 +16,7 @@ MAX_AT_ONCE, MAX_NODES = 512, 160_000  # of positions in a batch, and in all its
 # For each game, the constants of a search in play that differ from the usual ones.
 SEARCH_CONSTANTS: dict[str, dict[str, Any]] = {
     "connect4": {"prior_temperature": 0.4, "first_visits": 1.2, "logit_priors": True},
-    "othello": {"first_visits": 1.2},
+    "othello": {"first_visits": 1.2, "endgame_width": 2.0},
 }
 
 

@@ -11,17 +11,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dinobot.games.boards.bits import ONE, lowest
+from dinobot.games.boards.bits import ONE, count, lowest
 from dinobot.games.boards.position import POSITION, peril, play, terminal_value
 from dinobot.runtime.compiled import Record, lean_jit
 
 MAX_MOVES = 34  # no position of either game has more
 MAX_DEPTH = 62
 MAX_CERTAINTY = 0.99  # keeps the logit of a value of 1 or -1 finite
+ENDGAME_DISCS = 46  # on the board; only Othello gets so far
 PREFETCHED = 24  # leaves in a batch, where there is only one tree
 POSITION_BYTES = sum(POSITION[name].itemsize for name in POSITION.names or ())  # the rest is padding
 # `proven` means that the rules have settled who wins, though not always by how much or how soon.
-NODE = np.dtype([("value", "f4"), ("penalty", "f4"), ("visits", "i4"), ("moves", "i4"), ("proven", "?")], align=True)
+NODE = np.dtype(
+    [("value", "f4"), ("penalty", "f4"), ("width", "f4"), ("visits", "i4"), ("moves", "i4"), ("proven", "?")],
+    align=True,
+)
 EDGE = np.dtype(
     [
         ("value", "f4"),
@@ -49,6 +53,7 @@ class SearchSettings(NamedTuple):
     backup_temperature: float = 0.015  # a move whose value is this much lower has 1/e of the soft maximum's weight
     first_visits: float = 0.0  # a move's first value stays in its value, with the weight of so many visits
     logit_priors: bool = False  # take the priors from the values' logits, which differ even among values close to ±1
+    endgame_width: float = 1.0  # multiplies `exploration` and `prior_temperature` late on, where values err most
     caution: float = 0.0  # in training, the penalty for a position's `peril`
 
 
@@ -74,19 +79,19 @@ def search(
     With `prefetch`, the search of a single position is several times as fast, and has the same result.
     `value_roots` takes the place of `value_moves` for the roots, whose values the caller may know already.
     """
-    count, size = len(roots), max_nodes + 2  # the two spare places are for trying moves out
-    positions, nodes = np.empty((count, size), POSITION), np.empty((count, size), NODE)
-    forest = np.zeros(count, TREE), positions, nodes, np.empty((count, size, min(actions, MAX_MOVES)), EDGE)
+    trees, size = len(roots), max_nodes + 2  # the two spare places are for trying moves out
+    positions, nodes = np.empty((trees, size), POSITION), np.empty((trees, size), NODE)
+    forest = np.zeros(trees, TREE), positions, nodes, np.empty((trees, size, min(actions, MAX_MOVES)), EDGE)
     positions[:, 0] = roots
     rows = np.flatnonzero(roots["legal"])
     leaves = roots[rows]
-    if prefetch and count == 1:
+    if prefetch and trees == 1:
         value_moves = _Prefetcher(forest, value_moves, actions, max_nodes, settings)
     value = value_roots or value_moves
     while len(rows):
         waiting = _expand(forest, rows, leaves, value(leaves), max_nodes, settings)
         rows, leaves, value = rows[:waiting], leaves[:waiting], value_moves
-    shape = count, actions
+    shape = trees, actions
     found = SearchResult(np.full(shape, np.nan, np.float32), np.zeros(shape, bool), np.zeros(shape, bool))
     _collect_results(forest, found)
     return found
@@ -155,8 +160,9 @@ def _list_moves(
     positions: np.ndarray, nodes: np.ndarray, edges: np.ndarray, number: int, settings: SearchSettings
 ) -> None:
     """Give a new node an edge for each legal move. A move that ends the game gets its true value."""
-    node, legal = nodes[number], positions[number].legal
-    node.moves, node.visits, node.penalty = 0, 0, settings.caution * peril(positions[number])
+    node, position, legal = nodes[number], positions[number], positions[number].legal
+    node.moves, node.visits, node.penalty = 0, 0, settings.caution * peril(position)
+    node.width = settings.endgame_width if count(position.mine | position.theirs) >= ENDGAME_DISCS else 1.0
     while legal:
         edge = edges[number, node.moves]
         edge.action, edge.visits, edge.child = lowest(legal), 0, 0
@@ -177,7 +183,7 @@ def _set_priors(node: Record, edges: np.ndarray, values: np.ndarray, settings: S
             edge.value = min(max(values[edge.action], -1.0), 1.0)
         edge.first_value = edge.value
         preference = math.atanh(MAX_CERTAINTY * edge.value) if settings.logit_priors else edge.value
-        edge.prior = math.exp(preference / settings.prior_temperature)
+        edge.prior = math.exp(preference / (settings.prior_temperature * node.width))
         total += edge.prior
     for edge in edges[: node.moves]:
         edge.prior /= total
@@ -225,13 +231,11 @@ def _choose(node: Record, edges: np.ndarray, root: bool, settings: SearchSetting
 
     At the root, each move is tried before any is tried again.
     """
-    chosen, most = -1, -math.inf
+    chosen, most, exploration = -1, -math.inf, settings.exploration * node.width
     for index in range(node.moves):
         edge = edges[index]
         due = root and edge.visits == 0
-        preference = (
-            edge.value + 100 * due + settings.exploration * edge.prior * math.sqrt(node.visits) / (edge.visits + 1)
-        )
+        preference = edge.value + 100 * due + exploration * edge.prior * math.sqrt(node.visits) / (edge.visits + 1)
         if preference > most and not edge.proven and (due or not node.proven):
             chosen, most = index, preference
     return chosen

@@ -22,7 +22,7 @@ def endgames(board, count, empty):
 
 @both_boards
 @pytest.mark.parametrize("by_margin", [False, True])
-@pytest.mark.parametrize("constants", [{}, SEARCH_CONSTANTS["connect4"]], ids=["usual", "blended"])
+@pytest.mark.parametrize("constants", [{}, *SEARCH_CONSTANTS.values()], ids=["usual", *SEARCH_CONSTANTS])
 def test_the_search_finds_the_true_result_of_an_endgame_whatever_the_network_says(board, by_margin, constants):
     positions, truths = endgames(board, 40, 7)
     rng, actions = np.random.default_rng(1), len(board.moves)
@@ -74,6 +74,22 @@ def test_logit_priors_tell_nearly_certain_losses_apart():
         return sum(shown)
 
     assert looks_after_the_best_move(True) > 90 > 60 > looks_after_the_best_move(False)
+
+
+@pytest.mark.parametrize(("leave", "as_if"), [(14, 2), (40, 1)])
+def test_only_in_the_endgame_does_the_search_look_more_widely(leave, as_if):
+    rng = np.random.default_rng(0)
+    positions = positions_of(OTHELLO, *(random_game(OTHELLO, rng, leave)[0] for _ in range(10)))
+
+    def arbitrary(leaves):
+        return np.sin((leaves["mine"] % 9973)[:, None] * np.arange(1, 65)).astype(np.float32) / 2
+
+    def values(times, **constants):
+        settings = SearchSettings(1.0, True, 0.6 * times, 0.15 * times, **constants)
+        return search(positions, arbitrary, 64, 60, settings).values
+
+    assert np.array_equal(values(1, endgame_width=2.0), values(as_if), equal_nan=True)
+    assert not np.array_equal(values(1), values(2), equal_nan=True)
 
 
 def test_win_or_block_wins_before_it_blocks():

@@ -48,7 +48,7 @@ def test_a_live_game_is_recorded_and_replays_with_its_scores(cli):
     assert (replayed["games"], replayed["steps"]) == (played["games"], played["steps"])
     assert replayed["largest_value_difference"] < 1e-4
     assert Recording("game.dino").header["setup"]["browser"].startswith("Chrome 1")
-    assert set(psutil.Process().children()) <= set(running("resource_tracker", os.getpid()))
+    assert set(psutil.Process().children()) <= set(running("resource_tracker", psutil.Process()))
 
 
 def test_a_crash_is_noticed_and_kept_and_the_next_game_starts(cli, shipped):
@@ -90,9 +90,7 @@ def test_closing_the_window_ends_the_run_and_keeps_the_score():
 def test_a_browser_that_crashes_is_started_again_three_times_running():
     def crash(everything):
         driver = game.browser.driver.service.process
-        assert ask_each(
-            descendants(driver)[:1] if everything else running("=renderer", driver.pid), psutil.Process.kill
-        )
+        assert ask_each(descendants(driver)[:1] if everything else running("=renderer", driver), psutil.Process.kill)
         return game.step(NOTHING)
 
     with closing(ChromeDino()) as game:
